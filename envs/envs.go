@@ -30,7 +30,12 @@ var (
 	ErrDiverged = errors.New("the restore diverged")
 )
 
-// A Driver opens environments of one kind. It is safe for concurrent use.
+// ErrStop is wrapped when no more work should be tried until a person has acted, as
+// at a spending cap. The run ends, nothing becomes missing data, and it can be resumed.
+var ErrStop = errors.New("the run was stopped")
+
+// A Driver opens environments of one kind. It is safe for concurrent use. If it is
+// an [io.Closer], whoever made it closes it.
 type Driver interface {
 	// Describe says what the environment can do, and lists its tasks.
 	Describe(ctx context.Context) (Info, error)

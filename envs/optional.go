@@ -1,6 +1,9 @@
 package envs
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+)
 
 // A Witness is an Env that knows what really happened, and so can label the
 // detector's audit. Nothing that it says reaches an agent or a selector.
@@ -31,6 +34,13 @@ type Injector interface {
 // random actions happen to touch.
 type Disturber interface {
 	Disturb(ctx context.Context, seed uint64) error
+}
+
+// A StateReader is an Env that shows its state to an outside judge. Nothing that
+// it says reaches an agent or a selector.
+type StateReader interface {
+	// State returns any JSON value, and changes nothing.
+	State(ctx context.Context) (json.RawMessage, error)
 }
 
 // A Replanner is an Agent that writes its own task-state record. For any other,

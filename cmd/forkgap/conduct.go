@@ -2,16 +2,19 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/ingest"
@@ -84,19 +87,30 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// warner returns what prints a warning at once, from any goroutine.
+func warner(cmd *cobra.Command) func(string) {
+	var mu sync.Mutex
+	return func(text string) {
+		mu.Lock()
+		defer mu.Unlock()
+		warn(cmd, []string{text})
+	}
+}
+
 // run runs a plan, and shows its progress.
 func (c *conductor) run(cmd *cobra.Command, plan *study.Plan, origin string) (*study.Gates, error) {
-	s, err := app.Assemble(plan, origin)
+	s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin, Dir: c.dir, Warn: warner(cmd)})
 	if err != nil {
 		return nil, err
 	}
+	defer s.Close()
 	progress := newProgress(cmd.ErrOrStderr())
 	defer progress.clear()
 	c.opt.Origin, c.opt.Progress = origin, progress.study
 	// Little outlives a branch, so the heap stays small however seldom it is collected.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	gates, err := s.Run(cmd.Context(), c.dir, c.opt)
-	if cmd.Context().Err() != nil {
+	if cmd.Context().Err() != nil || errors.Is(err, envs.ErrStop) {
 		progress.clear()
 		fmt.Fprintln(cmd.ErrOrStderr(), "What was finished is saved, and the same command goes on from there.")
 	}
@@ -182,10 +196,11 @@ func (c *conductor) analyse(cmd *cobra.Command, result *studyOutput) (*report.Co
 }
 
 func (c *conductor) printBudget(cmd *cobra.Command, plan *study.Plan, origin string) error {
-	s, err := app.Assemble(plan, origin)
+	s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin})
 	if err != nil {
 		return err
 	}
+	defer s.Close()
 	budget, err := s.Budget(cmd.Context(), c.opt)
 	if err != nil {
 		return err

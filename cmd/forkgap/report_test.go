@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/internal/need"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -181,7 +182,7 @@ func TestReportsCompileIntoATwoColumnPaper(t *testing.T) {
 		}
 	}
 
-	latex, toText := need(t, "pdflatex"), need(t, "pdftotext")
+	latex, toText := need.Program(t, "pdflatex"), need.Program(t, "pdftotext")
 	for line, dir := range dirs {
 		log := runIn(t, dir, nil, latex, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "forkgap-preview.tex")
 		// A paragraph may stick out by a word that cannot be broken, but no float may.

@@ -51,10 +51,11 @@ again whatever had failed.`,
 		} else if !*listTasks {
 			return c.conduct(cmd, plan, origin)
 		}
-		s, err := app.Assemble(plan, origin)
+		s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin})
 		if err != nil {
 			return err
 		}
+		defer s.Close()
 		info, err := s.Driver.Describe(cmd.Context())
 		if err != nil {
 			return err

@@ -6,28 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/forkgap/forkgap/internal/need"
 )
-
-// lacking skips a test that needs something which is absent. In CI, nothing may be.
-func lacking(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("FORKGAP_CI") != "" {
-		t.Fatalf("CI must have %s", what)
-	}
-	t.Skipf("it needs %s", what)
-}
-
-// need returns the first of some programs that is on PATH.
-func need(t *testing.T, programs ...string) string {
-	t.Helper()
-	for _, program := range programs {
-		if path, err := exec.LookPath(program); err == nil {
-			return path
-		}
-	}
-	lacking(t, programs[0]+" on PATH")
-	return ""
-}
 
 func runIn(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
@@ -41,9 +22,9 @@ func runIn(t *testing.T, dir string, env []string, program string, args ...strin
 }
 
 func TestNotebooks(t *testing.T) {
-	python := need(t, "python3")
+	python := need.Program(t, "python3")
 	if exec.Command(python, "-c", "import nbconvert, ipykernel, pandas").Run() != nil {
-		lacking(t, "python3 with nbconvert, ipykernel and pandas")
+		need.Lacking(t, "python3 with nbconvert, ipykernel and pandas")
 	}
 	self, err := os.Executable()
 	if err != nil {

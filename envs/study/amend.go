@@ -106,6 +106,11 @@ func (f *folder) changedCode(u *setup) string {
 	case f.frozen.Recovery != u.frozen.Recovery || string(oldMacros) != string(macros):
 		return "the detector or a macro"
 	}
+	for _, name := range slices.Sorted(maps.Keys(f.Versions)) {
+		if f.Versions[name] != u.Versions[name] {
+			return "the version of " + name
+		}
+	}
 	for _, was := range old.Tasks {
 		if u.offered[was.ID] != was {
 			return fmt.Sprintf("task %q", was.ID)

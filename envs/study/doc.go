@@ -43,4 +43,6 @@ const (
 	gatesFile    = "gates.json"
 	pilotFile    = "pilot.json"
 	planFile     = "study.lock.yaml"
+
+	connectionsFile = "connections.json"
 )

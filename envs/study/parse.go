@@ -33,19 +33,42 @@ func ParsePlan(name string, data []byte) (*Plan, error) {
 		p.Analysis.GoLower = p.Analysis.Kill
 	}
 	p.source = source
-	p.Environment.source, _ = source.At("environment")
-	for i := range p.Agents {
-		p.Agents[i].source, _ = source.At(fmt.Sprint("agents.", i))
+	for key, part := range p.parts() {
+		part.source, _ = source.At(key)
 	}
 	return p, p.check()
 }
 
-// text returns the plan as a study file, with every default filled in.
+// parts returns every part, by its key in the study file.
+func (p *Plan) parts() map[string]*Part {
+	parts := map[string]*Part{"environment": &p.Environment}
+	if p.Judge != nil {
+		parts["judge"] = p.Judge
+	}
+	for i := range p.Agents {
+		parts[fmt.Sprint("agents.", i)] = &p.Agents[i]
+	}
+	for i := range p.Recovery.Parts {
+		parts[fmt.Sprint("recovery.parts.", i)] = &p.Recovery.Parts[i]
+	}
+	return parts
+}
+
+// text returns the plan as a study file, with every default filled in and without
+// its connections.
 func (p *Plan) text() (string, error) {
+	bare := *p
+	bare.Agents, bare.Recovery.Parts = slices.Clone(p.Agents), slices.Clone(p.Recovery.Parts)
+	if p.Judge != nil {
+		bare.Judge = new(*p.Judge)
+	}
+	for _, part := range bare.parts() {
+		part.Connection = nil
+	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(p), encoder.Close()); err != nil {
+	if err := cmp.Or(encoder.Encode(&bare), encoder.Close()); err != nil {
 		return "", inputError("%v", err)
 	}
 	return out.String(), nil
@@ -53,20 +76,25 @@ func (p *Plan) text() (string, error) {
 
 // Decode fills in a struct from the part's settings, by its fields' yaml tags. An
 // unknown key is refused.
-func (p Part) Decode(into any) error {
-	settings, parsed := p.source.At("settings")
-	if len(p.Settings) == 0 {
+func (p Part) Decode(into any) error { return p.decode("settings", p.Settings, into) }
+
+// DecodeConnection is like [Part.Decode], for the part's connection.
+func (p Part) DecodeConnection(into any) error { return p.decode("connection", p.Connection, into) }
+
+func (p Part) decode(key string, values map[string]any, into any) error {
+	source, parsed := p.source.At(key)
+	if len(values) == 0 {
 		return nil
 	}
 	var err error
 	if !parsed {
 		var data []byte
-		if data, err = yaml.Marshal(p.Settings); err == nil {
-			settings, err = strict.Parse("settings", data)
+		if data, err = yaml.Marshal(values); err == nil {
+			source, err = strict.Parse(key, data)
 		}
 	}
 	if err == nil {
-		err = settings.Decode(into)
+		err = source.Decode(into)
 	}
 	if err != nil {
 		return inputError("%v", err)

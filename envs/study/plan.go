@@ -18,6 +18,9 @@ type Plan struct {
 	Environment Part   `yaml:"environment"`
 	Agents      []Part `yaml:"agents"`
 
+	// Judge, if set, verifies tasks in place of the environment.
+	Judge *Part `yaml:"judge,omitempty"`
+
 	// Tasks are patterns of task IDs, in which * stands for any text.
 	Tasks      []string `yaml:"tasks"`
 	Seeds      int      `yaml:"seeds"`
@@ -71,7 +74,8 @@ type Plan struct {
 	source strict.Document // For the lines that errors name.
 }
 
-// A Part is an environment or an agent, as the program that runs a plan knows it.
+// A Part is an environment, an agent, a judge or a piece of recovery, as the program
+// that runs a plan knows it.
 type Part struct {
 	// Name is the agent's, or the benchmark's in place of the environment's own.
 	Name string `yaml:"name,omitempty"`
@@ -80,7 +84,12 @@ type Part struct {
 	// Screenshots gives an agent one at every step.
 	Screenshots bool `yaml:"screenshots,omitempty"`
 
+	// Settings holds whatever can change a result, and is frozen with the study.
 	Settings map[string]any `yaml:"settings,omitempty"`
+
+	// Connection says how this machine reaches the part. It may change from run to
+	// run, and enters neither the bank nor an archive.
+	Connection map[string]any `yaml:"connection,omitempty"`
 
 	source strict.Document
 }
@@ -107,6 +116,9 @@ type RecoveryPlan struct {
 
 	// Composites defines further macros, each as others in turn.
 	Composites map[string][]string `yaml:"composites"`
+
+	// Parts lists outside code that replaces pieces of the kit, or adds macros.
+	Parts []Part `yaml:"parts,omitempty"`
 
 	// Budgets changes the records of macros.
 	Budgets map[string]MacroPlan `yaml:"budgets"`

@@ -3,10 +3,12 @@ package study
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/internal/bank"
 )
 
@@ -30,6 +32,8 @@ type result struct {
 	Released bool
 	Failure  string
 	End      bool
+
+	stop error // The run is to end, and nothing of this is stored.
 }
 
 // giveUp is the number of branches that fail in a row before the rest of their
@@ -66,7 +70,9 @@ func (s *slot) work(ctx context.Context, j *job, emit func(result) bool) {
 	default:
 		end.Released, err = s.fork(ctx, j, emit)
 	}
-	end.Failure = message(err)
+	if end.Failure = message(err); errors.Is(err, envs.ErrStop) {
+		end = result{job: j, stop: err}
+	}
 	emit(end)
 }
 
@@ -78,7 +84,9 @@ func (s *slot) fork(ctx context.Context, j *job, emit func(result) bool) (releas
 		if inARow < giveUp {
 			branch, err = try(ctx, s, func(ctx context.Context, w *worker) (*bank.Branch, error) { return w.branch(ctx, b, cell) })
 		}
-		if inARow++; err == nil {
+		if errors.Is(err, envs.ErrStop) {
+			return false, err
+		} else if inARow++; err == nil {
 			inARow = 0
 		} else {
 			branch, failed = &bank.Branch{Cell: cell, Error: message(err)}, failed+1

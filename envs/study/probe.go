@@ -161,9 +161,17 @@ func (p *prober) restoreAll(ctx context.Context) (*probeResult, error) {
 	return r, nil
 }
 
+func (p *prober) restore(ctx context.Context) error {
+	err := p.env.Restore(ctx, p.saved)
+	if err == nil || errors.Is(err, envs.ErrStop) {
+		return err
+	}
+	return cmp.Or(ctx.Err(), errRestore)
+}
+
 func (p *prober) replay(ctx context.Context) (restored, replayed envs.Digests, err error) {
-	if p.env.Restore(ctx, p.saved) != nil {
-		return nil, nil, cmp.Or(ctx.Err(), errRestore)
+	if err := p.restore(ctx); err != nil {
+		return nil, nil, err
 	}
 	if restored, err = p.read(ctx, false); err != nil {
 		return nil, nil, err
@@ -180,8 +188,8 @@ func (p *prober) replay(ctx context.Context) (restored, replayed envs.Digests, e
 
 // sibling runs a branch of random actions, and returns the state that it leaves.
 func (p *prober) sibling(ctx context.Context) (envs.Digests, error) {
-	if p.env.Restore(ctx, p.saved) != nil {
-		return nil, cmp.Or(ctx.Err(), errRestore)
+	if err := p.restore(ctx); err != nil {
+		return nil, err
 	}
 	if err := p.env.play(ctx, p.moves); err != nil {
 		return nil, err

@@ -54,14 +54,14 @@ func (f *folder) latest() *bank.Version { return &f.versions[len(f.versions)-1] 
 // pilotKeys are those of the study as it was first registered.
 func (f *folder) pilotKeys() keyList { return f.designs[0].pilotKeys() }
 
-// ReadPlan returns the plan of the study in a folder, as last amended, and the
-// folder that its study file was in.
+// ReadPlan returns the plan of the study in a folder, as last amended and with the
+// connections of its last run, and the folder that its study file was in.
 func ReadPlan(dir string) (plan *Plan, origin string, err error) {
 	plan, err = inFolder(dir, bank.Read, func(f *folder) (*Plan, error) {
 		if origin = f.latest().Origin; !filepath.IsAbs(origin) {
 			origin = filepath.Join(dir, origin)
 		}
-		return f.Plan, nil
+		return f.Plan, f.Plan.readConnections(dir)
 	})
 	return plan, origin, err
 }

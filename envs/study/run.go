@@ -109,6 +109,9 @@ func (s *Study) Run(ctx context.Context, dir string, opt Options) (_ *Gates, err
 	if err := f.register(u, opt); err != nil {
 		return nil, err
 	}
+	if err := s.Plan.writeConnections(ctx, dir); err != nil {
+		return nil, err
+	}
 	u.design = f.design
 	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt.Workers, opt.Timeout)}
 	err = r.runPhases(ctx)
@@ -207,6 +210,9 @@ func (r *runner) drive(ctx context.Context, next func() (*job, error), ended fun
 				err = r.bank.Commit()
 				progress()
 			case res := <-r.pool.results:
+				if res.stop != nil {
+					return res.stop
+				}
 				if err, end = r.store(res), res.End; end && err == nil {
 					err = cmp.Or(r.count(res), ended(res.job))
 				}

@@ -27,6 +27,11 @@ type Study struct {
 	// Kit replaces parts of [recovery.DefaultKit], or adds macros that the plan can
 	// name. It may be nil. The plan's own settings are applied to a copy.
 	Kit *recovery.Kit
+
+	// Versions, if set, gives the version of each piece of code that the plan cannot
+	// see into, by a name such as `agent "planner"`. The study refuses to go on
+	// under another.
+	Versions func(ctx context.Context) (map[string]string, error)
 }
 
 // frozen is what a study depends on beyond its plan. With the plan, it is all that
@@ -42,6 +47,8 @@ type frozen struct {
 	Macros   []recovery.Macro `json:"macros"`
 	Actions  []action         `json:"actions"`
 	Features []string         `json:"features"`
+
+	Versions map[string]string `json:"versions,omitempty"`
 }
 
 // An action is something that is forked at every point.
@@ -90,6 +97,11 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 	}
 	u := &setup{design: design{Plan: s.Plan}, driver: s.Driver, newAgent: s.NewAgent}
 	u.frozen = frozen{Environment: info, Recovery: recovery.Version, Features: recovery.FeatureNames()}
+	if s.Versions != nil {
+		if u.Versions, err = s.Versions(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if err := cmp.Or(u.chooseTasks(), u.checkFaults(), u.buildKit(s.Kit)); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func try[T any](ctx context.Context, s *slot, work func(context.Context, *worker
 		if err == nil {
 			return *out, nil
 		}
-		if s.end(); ctx.Err() != nil {
+		if s.end(); ctx.Err() != nil || errors.Is(err, envs.ErrStop) {
 			break
 		}
 	}

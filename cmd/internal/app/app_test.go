@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -15,12 +16,12 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 )
 
-func assemble(text, origin string) (*study.Study, error) {
+func assemble(text, origin string) (*app.Study, error) {
 	plan, err := study.ParsePlan("s.yaml", []byte(text))
 	if err != nil {
 		return nil, err
 	}
-	return app.Assemble(plan, origin)
+	return app.Assemble(context.Background(), plan, app.Site{Origin: origin})
 }
 
 func TestThePhoneKeepsTheContract(t *testing.T) {

@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"maps"
@@ -30,11 +31,11 @@ func lean(t *testing.T, seed uint64, seeds, replicates int) *study.Study {
 	p.Recovery.Baselines, p.Recovery.WaitAblation, p.Fidelity.Checkpoints, p.Gates.Divergence = nil, nil, 1, 1
 	p.Audit.Alerts, p.Audit.Quiet, p.Audit.Branches = 0, 0, 0
 	p.Gates.AuditedAlerts, p.Gates.AuditedQuiet = 0, 0
-	s, err := app.Assemble(p, "")
+	s, err := app.Assemble(context.Background(), p, app.Site{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s
+	return s.Study
 }
 
 func analyse(t *testing.T, s *study.Study) (*outcome.Table, *estim.GapResult) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/forkgap/forkgap/sim"
 )
 
-func newPhone(part study.Part, origin string) (envs.Driver, error) {
+func newPhone(a *assembly, part study.Part) (envs.Driver, error) {
 	settings := struct {
 		DefaultFaults bool               `yaml:"default_faults"`
 		Faults        map[string]float64 `yaml:"faults"`
@@ -49,9 +48,7 @@ func newPhone(part study.Part, origin string) (envs.Driver, error) {
 	}
 
 	for i, path := range settings.Packs {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(origin, path)
-		}
+		path = a.path(path)
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return nil, part.Errorf(fmt.Sprint("settings.packs.", i), "%v; a pack's path starts from the study file's folder", err)
@@ -72,7 +69,7 @@ func convert(from, to any) error {
 
 func reason(err error) string { return strings.TrimPrefix(err.Error(), sim.ErrInput.Error()+": ") }
 
-func newScripted(part study.Part, driver envs.Driver) (func(context.Context) (envs.Agent, error), error) {
+func newScripted(a *assembly, part study.Part) (agentMaker, error) {
 	settings := struct {
 		Script string  `yaml:"script"`
 		Slips  float64 `yaml:"slips"`
@@ -80,7 +77,7 @@ func newScripted(part study.Part, driver envs.Driver) (func(context.Context) (en
 	if err := part.Decode(&settings); err != nil {
 		return nil, err
 	}
-	phone, ok := driver.(*sim.Driver)
+	phone, ok := a.environment.(*sim.Driver)
 	if !ok {
 		return nil, part.Errorf("kind", "a scripted agent knows only the built-in phone; use the environment sim, or another kind of agent")
 	}

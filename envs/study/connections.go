@@ -1,0 +1,56 @@
+package study
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/forkgap/forkgap/internal/safefile"
+)
+
+// connections is the file that lets a folder be taken up without its study file.
+// It lies beside the bank, so that sharing a bank tells nothing of a machine.
+type connections struct {
+	Format int                       `json:"forkgap_format" yaml:"forkgap_format"`
+	Parts  map[string]map[string]any `json:"parts" yaml:"parts"`
+}
+
+func (p *Plan) writeConnections(ctx context.Context, dir string) error {
+	c, path := connections{format, map[string]map[string]any{}}, filepath.Join(dir, connectionsFile)
+	for key, part := range p.parts() {
+		if len(part.Connection) > 0 {
+			c.Parts[key] = part.Connection
+		}
+	}
+	if _, err := os.Lstat(path); len(c.Parts) == 0 && err != nil {
+		return nil
+	}
+	if _, err := json.Marshal(c); err != nil {
+		return inputError("a connection cannot be stored (%v); quote its keys", err)
+	}
+	return safefile.WriteJSON(ctx, path, c)
+}
+
+func (p *Plan) readConnections(dir string) error {
+	path := filepath.Join(dir, connectionsFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var c connections
+	if err == nil {
+		err = yaml.Unmarshal(data, &c) // Unlike a JSON reader, it keeps whole numbers whole.
+	}
+	if err != nil || c.Format != format {
+		return inputError("%s is damaged, or from a later forkgap; give the study file in place of the folder", path)
+	}
+	for key, part := range p.parts() {
+		part.Connection = c.Parts[key]
+	}
+	return nil
+}
