@@ -1,0 +1,263 @@
+"""The values that cross the bridge. They mirror those of the Go package envs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal[
+    "tap",
+    "long_press",
+    "type",
+    "swipe",
+    "back",
+    "home",
+    "enter",
+    "open",
+    "wait",
+    "answer",
+    "done",
+]
+
+Reversibility = Literal["reversible", "irreversible", "unknown"]
+
+
+@dataclass(frozen=True)
+class Point:
+    """A place on the screen, from its top left corner. (0, 0) means nowhere."""
+
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class Rect:
+    """The points from left and top up to, but not on, right and bottom."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    def contains(self, p: Point) -> bool:
+        return self.left <= p.x < self.right and self.top <= p.y < self.bottom
+
+    def centre(self) -> Point:
+        return Point((self.left + self.right) // 2, (self.top + self.bottom) // 2)
+
+
+@dataclass(frozen=True)
+class Action:
+    """One input to an environment.
+
+    tap and long_press act on element, or else at. type first taps there, if given,
+    and then enters text, in place of the old with clear. swipe goes from there to
+    to. open and answer take text, and wait takes millis. target is what was meant,
+    in words, and never changes what the action does. An environment may be sent a
+    kind that it does not know, and then does nothing.
+    """
+
+    kind: Kind | str
+    element: str = ""
+    at: Point | None = None
+    to: Point | None = None
+    text: str = ""
+    clear: bool = False
+    millis: int = 0
+    target: str = ""
+
+    def __str__(self) -> str:
+        words = [self.kind]
+        if self.text:
+            words.append(f'"{self.text}"')
+        if self.target:
+            words.append(f'on "{self.target}"')
+        if self.kind == "wait":
+            words.append(f"{self.millis} ms")
+        elif self.element:
+            words.append(f"[{self.element}]")
+        elif self.at:
+            words.append(f"at ({self.at.x}, {self.at.y})")
+        if self.to:
+            words.append(f"to ({self.to.x}, {self.to.y})")
+        return " ".join(words)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What an action should do. Effect() expects only that the screen changes."""
+
+    may_stay: bool = False
+    app: str = ""  # The app in front afterwards.
+    shows: list[str] = field(default_factory=list)
+    hides: list[str] = field(default_factory=list)
+    value: str = ""  # The whole text of some input afterwards.
+
+
+@dataclass(frozen=True)
+class Element:
+    """A node of the element tree.
+
+    id is unique on its screen, and the same whenever the state is. The detector
+    knows the roles group, text, button, link, input, switch, list, item, dialog,
+    progress and clock.
+    """
+
+    id: str
+    role: str
+    bounds: Rect
+    text: str = ""
+    label: str = ""  # Its name, where text does not give one.
+    value: str = ""  # What an input holds.
+    depth: int = 0  # The number of its ancestors.
+    clickable: bool = False
+    scrollable: bool = False
+    checked: bool = False
+    focused: bool = False
+    disabled: bool = False
+
+    @property
+    def name(self) -> str:
+        """What a person would call the element."""
+        return self.label or self.text
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What can be seen at one moment.
+
+    width and height are in the units of every Point and Rect; the screenshot, a PNG
+    file, may have another scale. Each element comes before its children, and before
+    whatever is drawn over it. millis is the environment's time since the reset.
+    """
+
+    width: int
+    height: int
+    elements: list[Element] = field(default_factory=list)
+    app: str = ""
+    millis: int = 0
+    screenshot: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a decision took, retries included."""
+
+    calls: int = 0  # To a model.
+    tokens: int = 0
+    millis: int = 0  # Unless the environment's clock shows it already.
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An agent's next action. Without expect, one is derived from the action."""
+
+    action: Action
+    expect: Effect | None = None
+    cost: Cost = Cost()
+
+
+@dataclass(frozen=True)
+class Record:
+    """The state of a task, as a replan writes it."""
+
+    done: list[str] = field(default_factory=list)
+    problem: str = ""
+    remaining: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Transition:
+    """One action, with the settled screens around it."""
+
+    before: Observation
+    action: Action
+    expect: Effect
+    after: Observation
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A detector's output. unmet describes what was expected and did not happen."""
+
+    alert: bool
+    unchanged: bool = False
+    unmet: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Alert(Transition):
+    """A transition at which the detector fired."""
+
+    goal: str
+    signal: Signal
+    history: list[Action] = field(default_factory=list)  # The earlier actions.
+    order: int = 1  # Among the episode's alerts.
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What an agent is given to decide on.
+
+    interventions lists what macros did since its last turn. record is set after a
+    replan. alert is set only when the agent's own recovery is to handle it.
+    """
+
+    goal: str
+    step: int
+    screen: Observation
+    interventions: list[Action] = field(default_factory=list)
+    record: Record | None = None
+    alert: Alert | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """A template, of which a seed makes an instance."""
+
+    id: str
+    max_steps: int
+    app: str = ""
+    family: str = ""
+    version: str = ""
+    no_rollback: str = ""  # Why it cannot be rolled back whole, if it cannot.
+
+
+@dataclass(frozen=True)
+class Info:
+    """A kind of environment.
+
+    version changes whenever the same actions could have other results.
+    """
+
+    name: str
+    version: str
+    tasks: list[Task]
+    simulator: bool = True  # False for a device, or an emulator of one.
+    side_effects: bool = False  # Its judge can detect them.
+    exact_screens: bool = False  # Equal states have equal pixels.
+    faults: list[str] = field(default_factory=list)  # Those that inject plants.
+    max_open: int = 0  # The most that can run at once; 0 is any number.
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A verifier's answer: a score from 0 to 1, and the changes not asked for."""
+
+    success: float
+    side_effects: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What really came of the latest action other than a wait."""
+
+    mismatch: bool
+    fault: str = ""  # The episode's latest fault,
+    depth: int = 0  # and the actions since, waits aside.
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """What lies over the app. From a confidence of 0.5, it counts as visible."""
+
+    confidence: float
+    close: Action | None = None

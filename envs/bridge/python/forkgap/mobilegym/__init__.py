@@ -1,0 +1,1 @@
+"""MobileGym's own tasks, judges and agents, for forkgap."""

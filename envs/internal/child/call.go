@@ -1,0 +1,179 @@
+package child
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/forkgap/forkgap/envs"
+)
+
+// A message is one line in either direction: a request, or an answer to one.
+type message struct {
+	ID     int64           `json:"id"`
+	Method string          `json:"method,omitempty"`
+	Params json.RawMessage `json:"params,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *failure        `json:"error,omitempty"`
+}
+
+// A failure is an error that the child reports.
+type failure struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Trace   string `json:"trace"`
+}
+
+var codes = map[string]error{"gone": envs.ErrGone, "diverged": envs.ErrDiverged, "stop": envs.ErrStop}
+
+// mostBanner is how many lines of other output may come before the hello's answer.
+// Libraries print when they are imported, before a child can redirect them.
+const mostBanner = 1000
+
+// A Handler answers a request that the child makes during a call. An error ends
+// the child, and the call returns it.
+type Handler func(method string, params json.RawMessage) (result any, err error)
+
+// Call sends a request, and decodes its answer into result unless that is nil. If
+// ctx ends while the child is at work, so does the child.
+func (p *Process) Call(ctx context.Context, method string, params, result any) error {
+	return p.Converse(ctx, method, params, result, nil)
+}
+
+// Converse is like Call, but the child may make requests of its own before it
+// answers. The timeout starts anew after each.
+func (p *Process) Converse(ctx context.Context, method string, params, result any, handle Handler) error {
+	if params == nil {
+		params = struct{}{}
+	}
+	data, err := json.Marshal(params)
+	if err != nil {
+		return fmt.Errorf("encoding %s for %s: %w", method, p.opt.Name, err)
+	}
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case <-p.ended:
+		return p.cause
+	default:
+	}
+
+	p.lastID++
+	for out := (message{ID: p.lastID, Method: method, Params: data}); ; out = (message{ID: p.lastID, Result: data}) {
+		in, err := p.exchange(ctx, method, out)
+		switch {
+		case err != nil:
+			return p.fail(err)
+		case in.Method == "":
+			return p.conclude(method, in, result)
+		case handle == nil:
+			return p.fail(fmt.Errorf("answered %s with a request for %q", method, in.Method))
+		}
+		reply, err := handle(in.Method, in.Params)
+		if err == nil {
+			data, err = json.Marshal(reply)
+		}
+		if err != nil {
+			return p.fail(fmt.Errorf("asked for %q during %s: %w", in.Method, method, err))
+		}
+	}
+}
+
+// exchange writes a message, and reads the next.
+func (p *Process) exchange(ctx context.Context, method string, out message) (in message, err error) {
+	// A child that does not read blocks this, until its input is closed. One that
+	// has exited fails it, which the reading below reports better.
+	go func() { _ = json.NewEncoder(p.stdin).Encode(out) }()
+
+	var late, drained <-chan time.Time
+	if p.opt.Timeout > 0 {
+		late = time.After(p.opt.Timeout)
+	}
+	for banner, exited := 0, p.exited; ; {
+		select {
+		case line, open := <-p.lines:
+			if !open {
+				return in, p.silence(method)
+			}
+			if len(bytes.TrimSpace(line)) == 0 {
+				continue
+			}
+			if in, err = parse(line, method, out.ID); !errors.Is(err, errNoise) || out.ID > 1 || banner == mostBanner {
+				return in, err
+			}
+			banner++
+			_, _ = p.stderr.Write(append(line, '\n'))
+		case <-exited:
+			exited, drained = nil, time.After(linger)
+		case <-drained:
+			return in, fmt.Errorf("exited during %s (%v)", method, p.cmd.ProcessState)
+		case <-late:
+			return in, fmt.Errorf("gave no answer to %s for %v; if it is only slow, raise its timeout", method, p.opt.Timeout)
+		case <-ctx.Done():
+			return in, fmt.Errorf("was stopped during %s: %w", method, ctx.Err())
+		case <-p.ended:
+			return in, p.cause
+		}
+	}
+}
+
+// silence says why the child's output has ended.
+func (p *Process) silence(method string) error {
+	switch {
+	case p.readErr != nil:
+		return p.readErr
+	case p.exitsWithin(2 * linger):
+		return fmt.Errorf("exited during %s (%v)", method, p.cmd.ProcessState)
+	}
+	return fmt.Errorf("closed its standard output during %s", method)
+}
+
+var errNoise = errors.New("standard output is for the protocol alone, so print to standard error")
+
+func parse(line []byte, method string, id int64) (m message, err error) {
+	switch err := json.Unmarshal(line, &m); {
+	case err != nil || m.ID == 0:
+		return m, fmt.Errorf("printed %s instead of an answer to %s; %w", excerpt(line), method, errNoise)
+	case m.ID != id:
+		return m, fmt.Errorf("answered %s with the id %d, and not %d", method, m.ID, id)
+	case m.Method == "" && (m.Result == nil) == (m.Error == nil):
+		return m, fmt.Errorf("answered %s with %s; give either a result or an error", method, excerpt(line))
+	}
+	return m, nil
+}
+
+// conclude turns the child's answer into the call's.
+func (p *Process) conclude(method string, in message, result any) error {
+	if f := in.Error; f != nil {
+		if known := codes[f.Code]; known != nil {
+			return p.explain(fmt.Errorf("says that %w: %s", known, f.Message), "")
+		}
+		return p.explain(fmt.Errorf("failed at %s: %s", method, f.Message), f.Trace)
+	}
+	if result == nil {
+		return nil
+	}
+	err := errors.New("give a result")
+	if string(in.Result) != "null" {
+		err = json.Unmarshal(in.Result, result)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		err = fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
+	} else if ok {
+		err = fmt.Errorf("the result cannot be a JSON %s", wrong.Value)
+	}
+	if err != nil {
+		return p.fail(fmt.Errorf("answered %s with %s: %w", method, excerpt(in.Result), err))
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package child
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// How much of a child's output an error shows.
+const (
+	tailBytes    = 16 << 10
+	tailLines    = 12
+	lineRunes    = 300
+	messageRunes = 1000
+	excerptRunes = 120
+)
+
+// A tail keeps the end of what a child writes to standard error.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+
+	// secrets hides the values of variables that look like keys, since errors are
+	// kept in a study's bank.
+	secrets *strings.Replacer
+}
+
+var secretName = regexp.MustCompile(`(?i)key|token|secret|password`)
+
+func newTail(environ []string) *tail {
+	var pairs []string
+	for _, entry := range slices.SortedFunc(slices.Values(environ), func(a, b string) int { return len(b) - len(a) }) {
+		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && secretName.MatchString(name) {
+			pairs = append(pairs, value, "$"+name)
+		}
+	}
+	return &tail{secrets: strings.NewReplacer(pairs...)}
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.data = append(t.data, data...); len(t.data) > 2*tailBytes {
+		t.data = slices.Clone(t.data[len(t.data)-tailBytes:])
+	}
+	return len(data), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.data)
+}
+
+// An explained error has another text than the one that it wraps.
+type explained struct {
+	text  string
+	cause error
+}
+
+func (e *explained) Error() string { return e.text }
+func (e *explained) Unwrap() error { return e.cause }
+
+var noPackage = regexp.MustCompile(`No module named '?forkgap('|\s|$)`)
+
+// explain returns an error that names the child, says what it did, and ends with
+// the last lines of its output.
+func (p *Process) explain(what error, output string) error {
+	hide := p.stderr.secrets.Replace
+	text := p.opt.Name + " " + clip(hide(what.Error()), messageRunes)
+	if noPackage.MatchString(output) {
+		text += fmt.Sprintf("; %s lacks the package forkgap, so run `%[1]s -m pip install ./envs/bridge/python` in forkgap's checkout", p.opt.Command[0])
+	}
+	if output = strings.TrimSpace(hide(output)); output != "" {
+		lines := strings.Split(output, "\n")
+		text += "\nits last output:"
+		for _, line := range lines[max(len(lines)-tailLines, 0):] {
+			text += "\n  " + clip(strings.TrimRight(line, "\r"), lineRunes)
+		}
+	}
+	return &explained{text, what}
+}
+
+// clip returns valid UTF-8 of at most n runes and an ellipsis.
+func clip(text string, n int) string {
+	if runes := []rune(text[:min(len(text), 4*n+4)]); len(runes) > n {
+		return string(runes[:n]) + "..."
+	}
+	return strings.ToValidUTF8(text, "?")
+}
+
+func excerpt(line []byte) string { return "`" + clip(string(line), excerptRunes) + "`" }
