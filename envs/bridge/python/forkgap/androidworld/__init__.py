@@ -1,0 +1,1 @@
+"""AndroidWorld's tasks, judges, agents and result files, for forkgap."""

@@ -1,0 +1,87 @@
+"""Runs adb for AndroidWorld.
+
+This stands in for android_env's AdbController, which answers any failed command by
+killing the adb server, and so cuts off every other emulator, and then runs the
+command a second time.
+"""
+
+import re
+import subprocess
+import time
+import uuid
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+# What adb itself says, where the command never reached the device or was cut off.
+_LOST = re.compile(
+    rb"^(?:adb: |error: ).*(?:offline|device .*not found|no devices|unauthorized|still (?:connecting|authorizing)"
+    rb"|closed|protocol fault|cannot connect|[Cc]onnection (?:reset|refused)|failed to read copy response)",
+    re.MULTILINE,
+)
+
+# In seconds. AndroidWorld allows some commands only 5, which a busy host overruns.
+_LEAST_TIMEOUT = 120.0
+
+_DUMP_TRIES = 4
+
+
+class DeviceLost(BaseException):
+    """The device did not answer.
+
+    It is no Exception, since some judges catch those and then score a failure.
+    """
+
+
+class Adb:
+    """One device. A command that exits with an error raises failure."""
+
+    dump_pause = 1.0
+
+    def __init__(self, program: str, serial: str, server_port: int, failure: type[Exception]) -> None:
+        self._prefix = [program, *(["-P", str(server_port)] if server_port else []), "-s", serial]
+        self._serial, self._failure = serial, failure
+        self._dump = f"/data/local/tmp/forkgap-{uuid.uuid4().hex}.xml"
+
+    def _run(self, args: Sequence[str], timeout: float | None = None) -> "subprocess.CompletedProcess[bytes]":
+        timeout = max(timeout or 0, _LEAST_TIMEOUT)
+        try:
+            return subprocess.run(
+                [*self._prefix, *args], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=timeout
+            )
+        except subprocess.TimeoutExpired:
+            raise DeviceLost(f"{self._serial} gave no answer to adb {' '.join(args):.200} for {timeout:g} s") from None
+        except OSError as error:
+            raise DeviceLost(f"adb cannot be run ({error}); check its path") from None
+
+    def execute_command(self, args: Sequence[str], timeout: float | None = None) -> bytes:
+        """Return what a command printed. The name and the contract are android_env's."""
+        done = self._run(args, timeout)
+        if done.returncode == 0:
+            if list(args) == ["root"]:  # That restarts the device's daemon.
+                self._run(["wait-for-device"])
+            return done.stdout
+        said = f"adb {' '.join(args):.200} exited with {done.returncode}: {done.stdout.decode(errors='replace'):.300}"
+        # A shell that is cut off says nothing, and so the device is asked as well.
+        if _LOST.search(done.stdout) or self._run(["get-state"]).stdout.strip() != b"device":
+            raise DeviceLost(f"{self._serial} is out of reach; check that it is running ({said.strip()})")
+        raise self._failure(said.strip())
+
+    def hierarchy(self) -> ElementTree.Element:
+        """Return uiautomator's tree. A dump can fail and still exit with 0."""
+        script = f"rm -f {self._dump}; uiautomator dump {self._dump}; cat {self._dump}; rm -f {self._dump}"
+        for attempt in range(_DUMP_TRIES):
+            time.sleep(self.dump_pause if attempt else 0)
+            output = self._run(["shell", script]).stdout
+            if found := re.search(rb"<hierarchy.*</hierarchy>", output, re.DOTALL):
+                try:
+                    return ElementTree.fromstring(found[0])
+                except ElementTree.ParseError:
+                    continue
+        said = output.decode(errors="replace").strip()
+        raise DeviceLost(f"uiautomator could not read the screen of {self._serial} in {_DUMP_TRIES} tries: {said:.300}")
+
+    def screenshot(self) -> bytes:
+        png = self.execute_command(["exec-out", "screencap", "-p"])
+        if not png.startswith(b"\x89PNG"):
+            raise DeviceLost(f"screencap gave no PNG file on {self._serial}: {png[:100]!r}")
+        return png

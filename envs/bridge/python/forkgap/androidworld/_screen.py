@@ -1,0 +1,87 @@
+"""Gives a screen the form in which AndroidWorld's forwarder app reports it.
+
+AndroidWorld's own reader of uiautomator lists other nodes than the forwarder, and
+gives no forest. Its judges count nodes, and its agents were tuned on the latter.
+"""
+
+import io
+import re
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+from xml.etree import ElementTree
+
+from forkgap._types import Rect
+from forkgap.androidworld._upstream import need
+
+
+@dataclass
+class Node:
+    """The fields that AndroidWorld reads of an AndroidAccessibilityNodeInfo."""
+
+    unique_id: int
+    bounds_in_screen: Rect
+    child_ids: list[int] = field(default_factory=list)
+    text: str = ""
+    content_description: str = ""
+    hint_text: str = ""
+    class_name: str = ""
+    package_name: str = ""
+    view_id_resource_name: str = ""
+    is_checkable: bool = False
+    is_checked: bool = False
+    is_clickable: bool = False
+    is_editable: bool = False
+    is_enabled: bool = False
+    is_focusable: bool = False
+    is_focused: bool = False
+    is_long_clickable: bool = False
+    is_scrollable: bool = False
+    is_selected: bool = False
+    is_visible_to_user: bool = True
+
+
+_FLAGS = "checkable checked clickable enabled focusable focused long-clickable scrollable selected".split()
+
+
+def from_hierarchy(root: ElementTree.Element) -> list[Node]:
+    """Read uiautomator's tree."""
+    ids = {tag: i for i, tag in enumerate(root.iter("node"))}
+    nodes = []
+    for tag, i in ids.items():
+        edges = [int(edge) for edge in re.findall(r"-?\d+", tag.get("bounds", "[0,0][0,0]"))]
+        node = Node(
+            i,
+            Rect(*edges),
+            [ids[child] for child in tag.findall("node")],
+            text=tag.get("text", ""),
+            content_description=tag.get("content-desc", ""),
+            hint_text=tag.get("hint", ""),
+            class_name=tag.get("class", ""),
+            package_name=tag.get("package", ""),
+            view_id_resource_name=tag.get("resource-id", ""),
+            is_editable=tag.get("class", "").endswith(("EditText", "AutoCompleteTextView")),
+        )
+        for flag in _FLAGS:
+            setattr(node, "is_" + flag.replace("-", "_"), tag.get(flag) == "true")
+        nodes.append(node)
+    return nodes
+
+
+def pixels(png: bytes) -> Any:
+    """Return a PNG file as an RGB array."""
+    return need("numpy").array(need("PIL.Image").open(io.BytesIO(png)).convert("RGB"))
+
+
+def state(nodes: list[Node], image: Any) -> Any:
+    """Return AndroidWorld's State."""
+    forest = as_forest(nodes)
+    return need("android_world.env.interface").State(image, forest, elements(forest), {})
+
+
+def as_forest(nodes: list[Node]) -> Any:
+    return SimpleNamespace(windows=[SimpleNamespace(tree=SimpleNamespace(nodes=nodes))])
+
+
+def elements(forest: Any) -> Any:
+    return need("android_world.env.representation_utils").forest_to_ui_elements(forest, exclude_invisible_elements=True)
