@@ -1,15 +1,11 @@
 package main
 
 import (
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
-	"github.com/forkgap/forkgap/internal/safefile"
-	"github.com/forkgap/forkgap/report"
 )
 
 func demoCommand() *cobra.Command {
@@ -51,34 +47,4 @@ end as they are named, and show only what each verdict looks like.`,
 		return c.conduct(cmd, plan, "")
 	}
 	return cmd
-}
-
-func initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [STUDY.yaml]",
-		Short: "Write a study file, with every key explained",
-		Long: `Init writes a study file for the built-in phone, which runs as it is. Its name is study.yaml unless
-another is given, and - is standard output. It never replaces a file.`,
-		Example: `  forkgap init
-  forkgap run study.yaml --dry-run`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path := append(args, "study.yaml")[0]
-			if path == "-" {
-				_, err := fmt.Fprint(cmd.OutOrStdout(), app.Template())
-				return err
-			}
-			if _, err := os.Lstat(path); err == nil {
-				return usageError("%s exists; name a new file", path)
-			} else if err := checkFolderOf(path); err != nil {
-				return err
-			}
-			if err := safefile.WriteBytes(cmd.Context(), path, []byte(app.Template())); err != nil {
-				return err
-			}
-			word := report.Printable(shellQuote(path))
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Edit it, and then:\n  forkgap run %[1]s --dry-run\n  forkgap run %[1]s --out results\n", word)
-			return err
-		},
-	}
 }

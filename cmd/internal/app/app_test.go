@@ -24,8 +24,17 @@ func assemble(text, origin string) (*app.Study, error) {
 	return app.Assemble(context.Background(), plan, app.Site{Origin: origin})
 }
 
+func template(t *testing.T, environment, agent string) string {
+	t.Helper()
+	text, err := app.Template(environment, agent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
 func TestThePhoneKeepsTheContract(t *testing.T) {
-	s, err := assemble(app.Template(), "")
+	s, err := assemble(template(t, "sim", ""), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +51,7 @@ func TestThePhoneKeepsTheContract(t *testing.T) {
 func TestTheTemplateShowsEveryKeyWithItsDefault(t *testing.T) {
 	var shown, defaults map[string]any
 	text, err := yaml.Marshal(study.DefaultPlan())
-	if err := errors.Join(err, yaml.Unmarshal(text, &defaults), yaml.Unmarshal([]byte(app.Template()), &shown)); err != nil {
+	if err := errors.Join(err, yaml.Unmarshal(text, &defaults), yaml.Unmarshal([]byte(template(t, "sim", "")), &shown)); err != nil {
 		t.Fatal(err)
 	}
 	for key, want := range defaults {
@@ -60,7 +69,7 @@ func TestBadSettingsNameTheirLine(t *testing.T) {
 	const phone, agent = "environment: {kind: sim}\n", "agents: [{name: planner, kind: scripted}]\n"
 	settings := func(text string) string { return agent + "environment:\n  kind: sim\n  settings:\n    " + text }
 	for text, want := range map[string]string{
-		agent:                                `the environment's kind is ""; use sim`,
+		agent:                                `the environment's kind is ""; use `,
 		settings("fault: {}"):                `s.yaml:5: the key "environment.settings.fault" is unknown`,
 		settings("faults: {fire: 1}"):        `s.yaml:5: the fault "fire" is unknown; use crash,`,
 		settings("faults: {crash: 5}"):       "give a fraction",

@@ -6,24 +6,8 @@ name: study
 rng_seed: 0                    # All randomness comes from this.
 
 environment:
-  kind: sim                    # The built-in phone.
-  settings:
-    default_faults: true       # With false, every rate starts from 0.
-    faults: {}                 # Chances for an action, such as {overlay: 0.1, crash: 0}.
-    packs: []                  # Files with apps and tasks of your own, from this folder.
-    leaks: []                  # To see the fidelity gate fail: clipboard, back_stack or files.
 
 agents:                        # A Kill takes at least two.
-  - name: planner
-    kind: scripted
-    screenshots: false         # Whether it gets one at every step.
-    settings:
-      script: planner
-      slips: 1                 # Multiplies its own error rates.
-  - name: reactor
-    kind: scripted
-    settings:
-      script: reactor
 
 tasks: ["*"]                   # Task IDs; * is any text. `run --list-tasks` shows them.
 seeds: 3                       # Instances of each task.
