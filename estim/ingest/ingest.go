@@ -30,7 +30,8 @@ type Options struct {
 	// Episodes reads an episode table. It ignores the columns that only make
 	// sense at a fork, which may then vary by arm: role, stage, deepen_p,
 	// depth, action_type, confirmed and x_*. Unless Columns or Wide is set, it
-	// also reads the results of MobileGym, Inspect, AgentLab and tau-bench.
+	// also reads the results of MobileGym, Inspect, AgentLab and tau-bench, and
+	// those of AndroidWorld once they are converted.
 	Episodes bool
 
 	// Columns maps a column's standard name to its name in the files

@@ -93,12 +93,18 @@ func tablesIn(dir string, episodes bool) ([]string, error) {
 	if own := toolResults(files); own != "" {
 		return []string{own}, nil
 	}
+	if slices.ContainsFunc(entries, isCheckpoint) {
+		return nil, native.Unconverted(dir, dir)
+	}
 	if len(files) == 0 {
 		if files, err = partsIn(dir, ""); err != nil {
 			return nil, err
 		}
 	}
 	if len(files) == 0 {
+		if run := firstRun(dir, entries); run != "" {
+			return nil, record.Errorf("%s: the directory has no table file, but has runs below it; name each, such as %s", dir, run)
+		}
 		return nil, record.Errorf("%s: the directory has no %s and no other table file; name the file to read", dir, own)
 	}
 	return files, nil
@@ -107,6 +113,9 @@ func tablesIn(dir string, episodes bool) ([]string, error) {
 // toolResults returns the one file that holds the episodes, if some files are those
 // of another tool's run.
 func toolResults(files []string) string {
+	if slices.Contains(files, native.AndroidWorldResults) {
+		return native.AndroidWorldResults
+	}
 	if slices.Contains(files, native.MobileGymResults) && (slices.Contains(files, "meta.json") || slices.Contains(files, "summary.json")) {
 		return native.MobileGymResults
 	}
@@ -120,6 +129,23 @@ func toolResults(files []string) string {
 		}
 	}
 	return latest
+}
+
+func isCheckpoint(entry fs.DirEntry) bool { return native.IsCheckpoint(entry.Name()) }
+
+// firstRun returns a folder in dir that is another tool's run, if there is one.
+func firstRun(dir string, entries []fs.DirEntry) string {
+	for _, entry := range entries {
+		inner, _ := os.ReadDir(filepath.Join(dir, entry.Name())) // A file has no entries.
+		names := make([]string, len(inner))
+		for i := range inner {
+			names[i] = inner[i].Name()
+		}
+		if toolResults(names) != "" || slices.ContainsFunc(inner, isCheckpoint) {
+			return filepath.Join(dir, entry.Name())
+		}
+	}
+	return ""
 }
 
 var agentLabResults = regexp.MustCompile(`^result_df(?:_trial_(\d+)_of_\d+)?\.csv$`)

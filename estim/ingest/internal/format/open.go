@@ -136,6 +136,9 @@ func (o *Opener) open(name string, r io.Reader, size int64) (*record.Set, error)
 		case strings.HasPrefix(magic, "PAR1") && strings.ContainsFunc(magic, isBinary):
 			return o.load(name, in, size, o.openParquet)
 		default:
+			if err := native.FromPickle(name, magic); err != nil {
+				return nil, err
+			}
 			if what := foreign(magic); what != "" {
 				return nil, record.Errorf("%s: this is %s", name, what)
 			}

@@ -31,6 +31,8 @@ func (r *Reader) FromJSON(name string, n int, value func(i int) gjson.Result) (*
 	}
 	switch {
 	case !first.IsObject():
+	case n == 1 && first.Get("format").Str == androidWorldFormat:
+		return r.androidWorld(name, first)
 	case has("is_success", "trial_id", "id", "execution"):
 		return r.mobileGym(name, records())
 	case has("traj", "task_id", "reward", "info"):

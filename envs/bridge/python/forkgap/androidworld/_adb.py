@@ -56,7 +56,8 @@ class Adb:
     def execute_command(self, args: Sequence[str], timeout: float | None = None) -> bytes:
         """Return what a command printed. The name and the contract are android_env's."""
         done = self._run(args, timeout)
-        if done.returncode == 0:
+        refused = args[0] == "emu" and re.search(rb"^KO", done.stdout, re.MULTILINE)  # adb exits with 0 then.
+        if done.returncode == 0 and not refused:
             if list(args) == ["root"]:  # That restarts the device's daemon.
                 self._run(["wait-for-device"])
             return done.stdout

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from forkgap._wire import Json
-from forkgap.androidworld._instance import instantiate
+from forkgap.androidworld._instance import instantiate, seeded
 from forkgap.androidworld._upstream import need
 
 # Raise it whenever this package could set up or score a task otherwise.
@@ -27,7 +27,8 @@ class Registry:
     """The tasks of one of AndroidWorld's families, and of further registries."""
 
     def __init__(self, family: str, extras: Iterable[str]) -> None:
-        upstream = need("android_world.registry")
+        with seeded(0):  # The texts of Joplin's notes are drawn at import.
+            upstream = need("android_world.registry")
         self.base: type = need("android_world.task_evals.task_eval").TaskEval
         try:
             self.classes: dict[str, Any] = dict(upstream.TaskRegistry().get_registry(family))
@@ -49,7 +50,8 @@ class Registry:
     def _extra(self, path: str) -> dict[str, Any]:
         module, _, attribute = path.partition(":")
         try:
-            found: Any = importlib.import_module(module)
+            with seeded(0):
+                found: Any = importlib.import_module(module)
             found = getattr(found, attribute) if attribute else found
         except (ImportError, AttributeError) as error:
             raise ValueError(

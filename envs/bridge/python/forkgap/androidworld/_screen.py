@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 from xml.etree import ElementTree
 
-from forkgap._types import Rect
+from forkgap._types import Observation, Rect
 from forkgap.androidworld._upstream import need
 
 
@@ -68,9 +68,59 @@ def from_hierarchy(root: ElementTree.Element) -> list[Node]:
     return nodes
 
 
-def pixels(png: bytes) -> Any:
-    """Return a PNG file as an RGB array."""
-    return need("numpy").array(need("PIL.Image").open(io.BytesIO(png)).convert("RGB"))
+_CLASSES = {
+    "button": "android.widget.Button",
+    "input": "android.widget.EditText",
+    "switch": "android.widget.Switch",
+    "list": "android.widget.ScrollView",
+    "progress": "android.widget.ProgressBar",
+}
+
+
+def from_observation(screen: Observation) -> list[Node]:
+    """Read forkgap's tree. An element's ID becomes its resource name."""
+    nodes: list[Node] = []
+    ancestors: list[int] = []
+    for i, element in enumerate(screen.elements):
+        while ancestors and screen.elements[ancestors[-1]].depth >= element.depth:
+            ancestors.pop()
+        if ancestors:
+            nodes[ancestors[-1]].child_ids.append(i)
+        ancestors.append(i)
+        editable = element.role == "input"
+        nodes.append(
+            Node(
+                i,
+                element.bounds,
+                text=element.value or element.text,
+                content_description="" if editable else element.label,
+                hint_text=element.label if editable else "",
+                class_name=_CLASSES.get(
+                    element.role, "android.widget.TextView" if element.text else "android.view.View"
+                ),
+                package_name=screen.app,
+                view_id_resource_name=element.id,
+                is_checkable=element.role == "switch",
+                is_checked=element.checked,
+                is_clickable=element.clickable,
+                is_editable=editable,
+                is_enabled=not element.disabled,
+                is_focusable=element.clickable or editable,
+                is_focused=element.focused,
+                is_scrollable=element.scrollable,
+            )
+        )
+    return nodes
+
+
+def pixels(png: bytes, size: tuple[int, int] | None = None) -> Any:
+    """Return a PNG file as an RGB array, at a width and height or at its own."""
+    image = need("PIL.Image").open(io.BytesIO(png)).convert("RGB")
+    return need("numpy").array(image.resize(size) if size else image)
+
+
+def blank(width: int, height: int) -> Any:
+    return need("numpy").zeros((height, width, 3), "uint8")
 
 
 def state(nodes: list[Node], image: Any) -> Any:

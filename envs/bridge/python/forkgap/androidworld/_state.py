@@ -3,6 +3,9 @@
 A value other than null, a number, a text or a list is a dict of one key, which
 names its kind. Only four kinds of class can be named: tasks, dataclasses, enums
 and protocol buffers. None is imported, and no constructor of the first two runs.
+
+Unlike an agent's memory, this must hold dates, images and protocol buffers, and
+equal tasks give equal bytes.
 """
 
 import base64
@@ -11,6 +14,7 @@ import datetime
 import enum
 import json
 import sys
+import zlib
 import zoneinfo
 from collections.abc import Callable
 from typing import Any
@@ -44,7 +48,9 @@ def encode(value: Any, base: type, place: str) -> Any:
         return {"timedelta": [value.days, value.seconds, value.microseconds]}
     if kind.__module__ == "numpy" and getattr(value, "ndim", None) == 0:
         return encode(value.item(), base, place)
-    if _is_message(kind):
+    if _inherits(kind, "PIL.Image", "Image") and value.palette is None:
+        return {"image": [value.mode, list(value.size), encode(zlib.compress(value.tobytes()), base, place)]}
+    if _inherits(kind, "google.protobuf.message", "Message"):
         return {"message": [value.DESCRIPTOR.full_name, encode(value.SerializeToString(), base, place)]}
     name = f"{kind.__module__}:{kind.__qualname__}"
     if _named(name) is kind:
@@ -76,6 +82,8 @@ def decode(data: Any, base: type) -> Any:
         return moment.replace(tzinfo=zoneinfo.ZoneInfo(body[1])) if body[1] else moment
     if kind == "timedelta":
         return datetime.timedelta(*body)
+    if kind == "image":
+        return sys.modules["PIL.Image"].frombytes(body[0], tuple(body[1]), zlib.decompress(decode(body[2], base)))
     if kind == "message":
         return (
             sys.modules["google.protobuf.symbol_database"]
@@ -110,6 +118,5 @@ def _is_plain(cls: type, base: type) -> bool:
     return (issubclass(cls, base) or dataclasses.is_dataclass(cls)) and not hasattr(cls, "__del__")
 
 
-def _is_message(cls: type) -> bool:
-    module = sys.modules.get("google.protobuf.message")
-    return module is not None and issubclass(cls, module.Message)
+def _inherits(cls: type, module: str, name: str) -> bool:
+    return module in sys.modules and issubclass(cls, getattr(sys.modules[module], name))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import tempfile
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,7 +51,7 @@ class Session:
             if state["version"] != self._version(name):
                 raise ValueError("another version of AndroidWorld saved it")
             task = _state.revive(self._registry.find(name), state["attributes"], self._registry.base)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
             raise Gone(f"the task's state cannot be used: {error}") from error
         self._name, self._seed, self._task = name, seed, task
 

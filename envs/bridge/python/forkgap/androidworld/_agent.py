@@ -1,0 +1,179 @@
+"""Runs one of AndroidWorld's own agents as an agent of forkgap's."""
+
+import dataclasses
+import os
+import random
+import re
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import forkgap
+from forkgap import _memory
+from forkgap._types import Action, Decision, Observation, Turn
+from forkgap.androidworld._instance import seeded
+from forkgap.androidworld._models import METHODS, Models
+from forkgap.androidworld._stage import Broken, Stage, Step, Suspended
+from forkgap.androidworld._upstream import need, replaced
+
+# These read nothing of their history but its summaries. The rest is megabytes of
+# screenshots for each step.
+_SUMMARISERS = ("android_world.agents.t3a", "android_world.agents.m3a")
+
+_SECRET = re.compile(r"(api_?key|_key|_token|secret)$", re.IGNORECASE)
+_SHORTEST_SECRET = 12
+
+
+@dataclasses.dataclass
+class _Episode:
+    """What is remembered beside the agent's own attributes."""
+
+    attributes: bytes = b""  # As they were before the open step, if there is one.
+    open: Step | None = None
+    finished: bool = False  # The step that took the last action also said done.
+    untold: list[str] = dataclasses.field(default_factory=list)
+    told: list[str] = dataclasses.field(default_factory=list)  # Those that only the goal can carry.
+
+
+class Agent(forkgap.Agent):
+    """Wraps an EnvironmentInteractingAgent, such as T3A, M3A or SeeAct.
+
+    make builds it from an environment. All of its attributes are forked, but for its
+    environment, its models, its keys and those named in skip. A model is an attribute
+    with a method predict or predict_mm. models adds any other function that calls
+    one, as its owner and its name. keep names the keys to keep of each dict in the
+    agent's history, and packages the modules whose classes its attributes may hold.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[Any], Any],
+        *,
+        version: str,
+        models: Sequence[tuple[object, str]] = (),
+        skip: Collection[str] = (),
+        keep: Collection[str] | None = None,
+        packages: Collection[str] = (),
+    ) -> None:
+        self.version = version
+        self._stage = Stage()
+        self._inner = inner = make(self._stage)
+        for pause in ("transition_pause", "wait_after_action_seconds"):  # The study lets the screen settle.
+            if hasattr(inner, pause):
+                setattr(inner, pause, 0)
+        inner.reset(False)
+
+        functions = [(value, m) for value in vars(inner).values() for m in METHODS if callable(getattr(value, m, None))]
+        if seeact := sys.modules.get("android_world.agents.seeact_utils"):
+            functions.append((seeact, "execute_openai_request"))
+        functions += models
+        self._models = Models(list({(id(owner), name): (owner, name) for owner, name in functions}.values()))
+
+        owners = [owner for owner, _ in functions]
+        settings = [item for o in (inner, *owners) for item in getattr(o, "__dict__", {}).items()]
+        self._secrets = {value for name, value in [*settings, *os.environ.items()] if _is_secret(name, value)}
+        self._skip = {*skip} | {
+            name
+            for name, value in vars(inner).items()
+            if any(value is other for other in (self._stage, *owners)) or _is_secret(name, value)
+        }
+        self._packages = ["android_world", "forkgap", type(inner).__module__, *packages]
+        self._keep = ("summary",) if keep is None and type(inner).step.__module__ in _SUMMARISERS else keep
+        self._blank = self._capture()
+        self.load(b"", 0)
+
+    def act(self, turn: Turn) -> Decision:
+        self._models.take_cost()  # Whatever a failed turn left.
+        try:
+            decision = self._decide(turn)
+        except Broken as error:
+            raise RuntimeError(str(error)) from error
+        return dataclasses.replace(decision, cost=self._models.take_cost())
+
+    def _decide(self, turn: Turn) -> Decision:
+        episode, news = self._episode, _news(turn)
+        episode.untold += news
+        if episode.finished and not news:
+            return Decision(Action("done"))
+        if episode.open:
+            episode.open.screens.append(turn.screen)
+            decision = self._play(episode.open)
+            if decision and not (news and decision.action.kind == "done"):
+                return decision
+        seed = random.Random(f"{self._seed} {turn.step}").getrandbits(63)
+        # A step without an action, such as one whose reply made no sense, still counts.
+        return self._play(Step(self._tell(turn.goal), seed, [turn.screen])) or Decision(Action("wait"))
+
+    def _play(self, step: Step) -> Decision | None:
+        """Run a step as far as it can go, and return its next action if it has one."""
+        episode, stage = self._episode, self._stage
+
+        def actuate(action: Any, screen_elements: Any, screen_size: Any, env: Any) -> None:
+            stage.actuate(action, screen_elements)
+
+        stage.begin(step)
+        try:
+            actuation = need("android_world.env.actuation")  # SeeAct goes past execute_action.
+            with seeded(step.seed), self._models.watching(step), replaced(actuation, "execute_adb_action", actuate):
+                done = bool(self._inner.step(step.goal).done)
+        except Suspended:
+            episode.open, episode.finished = step, False
+            self._restore(episode.attributes)
+            return stage.decision
+        stage.end()
+        episode.open, episode.finished, episode.attributes = None, done, self._capture()
+        return stage.decision or (Decision(Action("done")) if done else None)
+
+    def _tell(self, goal: str) -> str:
+        """Put the news where the agent will read it from now on, and return its goal."""
+        episode, history = self._episode, getattr(self._inner, "history", None)
+        last = history[-1] if isinstance(history, list) and history else None
+        if episode.untold and isinstance(last, dict) and isinstance(last.get("summary"), str):
+            last["summary"] = " ".join([last["summary"], *episode.untold])
+            episode.attributes = self._capture()
+        else:
+            episode.told += episode.untold
+        episode.untold = []
+        return "\n".join([goal, *(f"(Note on an earlier step: {note})" for note in episode.told)])
+
+    def save(self) -> bytes:
+        return _memory.capture(self._episode, packages=self._packages, secrets=self._secrets)
+
+    def load(self, memory: bytes, seed: int) -> None:
+        self._episode, self._seed = _Episode(self._blank), seed
+        if memory:
+            _memory.restore(self._episode, memory, packages=self._packages)
+        self._restore(self._episode.attributes)
+
+    def _capture(self) -> bytes:
+        if self._keep is not None:
+            history = self._inner.history
+            history[:] = [{key: entry[key] for key in self._keep if key in entry} for entry in history]
+        return _memory.capture(self._inner, packages=self._packages, skip=self._skip, secrets=self._secrets)
+
+    def _restore(self, attributes: bytes) -> None:
+        _memory.restore(self._inner, attributes, packages=self._packages, skip=self._skip)
+
+
+def _is_secret(name: str, value: object) -> bool:
+    return isinstance(value, str) and len(value) >= _SHORTEST_SECRET and bool(_SECRET.search(name))
+
+
+def _news(turn: Turn) -> list[str]:
+    """Say what has happened that the agent did not do."""
+    news = []
+    if turn.interventions:
+        done = "; ".join(_describe(action, turn.screen) for action in turn.interventions)
+        news.append(f"After that action, an automatic recovery did this: {done}.")
+    if alert := turn.alert:
+        signs = ["the screen did not change"] * alert.signal.unchanged + alert.signal.unmet
+        news.append(f"That action may have failed: {'; '.join(signs) or 'it had an unexpected result'}.")
+    if record := turn.record:
+        met, left = ("; ".join(goals) or "nothing" for goals in (record.done, record.remaining))
+        news.append(f"The state of the task was reviewed. Done: {met}. Problem: {record.problem}. Remaining: {left}.")
+    return news
+
+
+def _describe(action: Action, screen: Observation) -> str:
+    name = next((e.name for e in screen.elements if e.id == action.element), "")
+    return str(dataclasses.replace(action, target=action.target or name))

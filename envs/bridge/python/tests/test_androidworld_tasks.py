@@ -1,0 +1,109 @@
+"""A task's state, its seeding, and adb. The Go package world tests the rest, through the protocol."""
+
+import dataclasses
+import datetime
+import enum
+import json
+import shlex
+import shutil
+import tempfile
+import unittest
+import uuid
+from pathlib import Path
+from typing import Any
+
+from forkgap import Rect
+from forkgap.androidworld import _screen, _state
+from forkgap.androidworld._adb import Adb, DeviceLost
+from forkgap.androidworld._instance import instantiate
+
+
+class Task:
+    device_time = datetime.datetime(2023, 10, 15, tzinfo=datetime.timezone.utc)
+
+    def __init__(self, params: dict[str, Any]) -> None:
+        self.params = params
+
+    @classmethod
+    def set_device_time(cls, env: object) -> None:
+        pass
+
+    @classmethod
+    def generate_random_params(cls) -> dict[str, Any]:
+        return {"now": datetime.datetime.now(), "id": uuid.uuid4().hex, "day": datetime.datetime(2020, 1, 1)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    key: bytes
+
+    def __post_init__(self) -> None:
+        BUILT.append(self.key)
+
+
+BUILT: list[bytes] = []
+
+
+class Colour(enum.Enum):
+    RED = 1
+
+
+class State(unittest.TestCase):
+    def test_values_come_back_and_no_constructor_runs(self) -> None:
+        times = [Task.device_time, datetime.date(2023, 1, 2), datetime.time(3), datetime.timedelta(1, 2, 3)]
+        params = {"rows": {Row(b"\xff")}, (1, 2): [Colour.RED, 2**70, 0.1, None, {"set": []}], "times": times}
+        text = json.dumps(_state.encode(Task(params), Task, "T"))
+        BUILT.clear()
+        self.assertEqual(_state.decode(json.loads(text), Task).params, params)
+        self.assertEqual(BUILT, [])
+
+    def test_other_classes_are_refused(self) -> None:
+        with self.assertRaisesRegex(TypeError, r"T.params\['file'\] is a PosixPath"):
+            _state.encode(Task({"file": Path()}), Task, "T")
+        for name in ("unittest:TestCase", "json:dumps", "absent:Class"):
+            self.assertRaisesRegex(ValueError, name, _state.decode, {"object": [name, {}]}, Task)
+
+    def test_the_clock_and_ids_follow_the_seed(self) -> None:
+        first, again, other = (instantiate(Task, seed, None).params for seed in (1, 1, 2))
+        self.assertEqual(first, again)
+        self.assertEqual({key for key in first if first[key] == other[key]}, {"day"})
+        self.assertIs(type(first["day"]), datetime.datetime)
+        self.assertNotEqual(datetime.datetime.now().year, 2023)
+
+
+class Refused(Exception):
+    pass
+
+
+class Commands(unittest.TestCase):
+    def adb(self, cases: str) -> Adb:
+        folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, folder)
+        self.log, program = folder / "log", folder / "adb"
+        program.write_text(
+            f'#!/bin/sh\ncd {shlex.quote(str(folder))}; echo "$*" >>log; shift 4\n'
+            f'case "$*" in {cases};; get-state) echo device;; esac\n'
+        )
+        program.chmod(0o700)
+        adb = Adb(str(program), "phone", 9, Refused)
+        adb.dump_pause = 0
+        return adb
+
+    def test_a_failed_command_runs_once_and_leaves_the_server_alone(self) -> None:
+        adb = self.adb("shell*) echo No such file; exit 1;; emu*) echo KO: bad number")
+        self.assertRaisesRegex(Refused, "No such file", adb.execute_command, ["shell", "cat", "x"])
+        self.assertEqual(self.log.read_text(), "-P 9 -s phone shell cat x\n-P 9 -s phone get-state\n")
+        self.assertRaisesRegex(Refused, "bad number", adb.execute_command, ["emu", "sms"])
+
+    def test_a_lost_device_is_no_failed_command(self) -> None:
+        for cases in ("shell*) echo error: device offline; exit 1", "shell*) exit 255;; get-state) exit 1"):
+            self.assertRaises(DeviceLost, self.adb(cases).execute_command, ["shell", "cat", "x"])
+        self.assertRaisesRegex(DeviceLost, "check its path", Adb("/absent", "p", 0, Refused).screenshot)
+
+    def test_a_dump_is_tried_again(self) -> None:
+        tree = """<hierarchy><node bounds="[0,-1][9,9]"><node text="a" long-clickable="true"/></node></hierarchy>"""
+        adb = self.adb(f"shell*) if [ -e once ]; then echo 'dumped to: x{tree}'; else touch once; echo ERROR; fi")
+        root, leaf = _screen.from_hierarchy(adb.hierarchy())
+        self.assertEqual((root.bounds_in_screen, root.child_ids), (Rect(0, -1, 9, 9), [1]))
+        self.assertEqual((leaf.text, leaf.is_long_clickable, leaf.is_clickable), ("a", True, False))
+        self.assertRaisesRegex(DeviceLost, "idle state", self.adb("shell*) echo could not get idle state").hierarchy)
