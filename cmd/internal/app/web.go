@@ -1,0 +1,117 @@
+package app
+
+import (
+	"os"
+	"time"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/browser"
+	"github.com/forkgap/forkgap/envs/mobilegym"
+	"github.com/forkgap/forkgap/envs/study"
+)
+
+func init() { driverKinds["browser"], driverKinds["mobilegym"] = newBrowser, newMobileGym }
+
+// startOf reads the time at which a page's clock starts.
+func startOf(part study.Part, text string) (time.Time, error) {
+	start, err := time.Parse(time.RFC3339, text)
+	if text != "" && err != nil {
+		return start, part.Errorf("settings.start", "the start is %q; give a time with its offset, such as 2026-03-25T02:00:00Z", text)
+	}
+	return start, nil
+}
+
+func newBrowser(a *assembly, part study.Part) (envs.Driver, error) {
+	var settings struct {
+		Pages       string         `yaml:"pages"`
+		Version     string         `yaml:"version"`
+		Reset       string         `yaml:"reset"`
+		AllowWrites bool           `yaml:"allow_writes"`
+		Hosts       []string       `yaml:"hosts"`
+		Width       int            `yaml:"width"`
+		Height      int            `yaml:"height"`
+		Start       string         `yaml:"start"`
+		Zone        string         `yaml:"time_zone"`
+		Locale      string         `yaml:"locale"`
+		Clocks      string         `yaml:"clocks"`
+		State       string         `yaml:"state"`
+		Tasks       []browser.Task `yaml:"tasks"`
+	}
+	var connection struct {
+		URLs     []string      `yaml:"urls"`
+		Chromium string        `yaml:"chromium"`
+		Patience time.Duration `yaml:"patience"`
+	}
+	if err := decodeBoth(part, &settings, &connection); err != nil {
+		return nil, err
+	}
+	start, err := startOf(part, settings.Start)
+	if err != nil {
+		return nil, err
+	}
+	opt := browser.Options{
+		URLs: connection.URLs, Chromium: a.program(connection.Chromium), Patience: connection.Patience,
+		Version: settings.Version, Reset: settings.Reset, AllowWrites: settings.AllowWrites, Hosts: settings.Hosts,
+		Width: settings.Width, Height: settings.Height, Start: start, Zone: settings.Zone, Locale: settings.Locale,
+		Clocks: settings.Clocks, State: settings.State, Tasks: settings.Tasks,
+	}
+	if settings.Pages != "" {
+		if info, err := os.Stat(a.path(settings.Pages)); err != nil || !info.IsDir() {
+			return nil, part.Errorf("settings.pages", "%s is no folder; give the site's, from the study file's folder", a.path(settings.Pages))
+		}
+		opt.Pages = os.DirFS(a.path(settings.Pages))
+	} else if len(opt.URLs) == 0 {
+		return nil, part.Errorf("connection.urls", "the browser has no site; fill in connection.urls, or settings.pages")
+	}
+	driver, err := browser.New(opt)
+	if err != nil {
+		return nil, part.Errorf("settings", "the browser: %v", err)
+	}
+	return driver, nil
+}
+
+func newMobileGym(a *assembly, part study.Part) (envs.Driver, error) {
+	settings := struct {
+		Split       string   `yaml:"split"`
+		Suites      []string `yaml:"suites"`
+		Answers     string   `yaml:"answers"`
+		RequireDone bool     `yaml:"require_done"`
+		Forks       string   `yaml:"forks"`
+		Scale       float64  `yaml:"scale"`
+		Start       string   `yaml:"start"`
+		Zone        string   `yaml:"time_zone"`
+		Hosts       []string `yaml:"hosts"`
+	}{Answers: "grounded", RequireDone: true, Forks: "replay"}
+	var connection struct {
+		URL      string            `yaml:"url"`
+		Source   string            `yaml:"source"`
+		Python   string            `yaml:"python"`
+		Env      map[string]string `yaml:"env"`
+		Chromium string            `yaml:"chromium"`
+	}
+	if err := decodeBoth(part, &settings, &connection); err != nil {
+		return nil, err
+	}
+	start, err := startOf(part, settings.Start)
+	switch {
+	case err != nil:
+		return nil, err
+	case settings.Answers != "grounded" && settings.Answers != "text":
+		return nil, part.Errorf("settings.answers", "answers is %q; use grounded or text", settings.Answers)
+	case settings.Forks != "replay" && settings.Forks != "set_state":
+		return nil, part.Errorf("settings.forks", "forks is %q; use replay, or set_state to see the fidelity gate fail", settings.Forks)
+	case connection.URL == "":
+		return nil, part.Errorf("connection.url", "MobileGym has no URL; serve it, and fill in connection.url")
+	case connection.Source == "":
+		return nil, part.Errorf("connection.source", "MobileGym has no source; fill in connection.source with the folder of its checkout")
+	}
+	driver, err := mobilegym.New(mobilegym.Options{
+		URL: connection.URL, Source: a.path(connection.Source), Python: a.program(connection.Python), Env: variables(connection.Env), Chromium: a.program(connection.Chromium),
+		Split: settings.Split, Suites: settings.Suites, TextAnswers: settings.Answers == "text", Unfinished: !settings.RequireDone,
+		SetStateForks: settings.Forks == "set_state", Scale: settings.Scale, Start: start, Zone: settings.Zone, Hosts: settings.Hosts,
+	})
+	if err != nil {
+		return nil, part.Errorf("connection", "MobileGym: %v", err)
+	}
+	return driver, nil
+}

@@ -1,0 +1,193 @@
+// Package browser runs tasks on any web page, in Chromium.
+//
+// The page gets a logical clock and seeded randomness before it loads. A fork is a
+// reset and a replay, and is accepted only if it gives the state that was saved.
+// That rolls back the browser alone: a server with state needs [Options.Reset].
+package browser
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/web"
+)
+
+// Options describe a site and its tasks. Give either URLs or Pages.
+type Options struct {
+	// URLs lists copies of the site. With Reset, each serves one environment at a time.
+	URLs []string
+
+	// Pages is a static site, which the driver serves on loopback.
+	Pages fs.FS
+
+	// Chromium is the program. If empty, it is looked for on PATH.
+	Chromium string
+
+	// Version is the site's, and is to change whenever that does.
+	Version string
+
+	// Reset is the path that gets a POST of {"task": ID, "seed": N} before each
+	// episode, and returns the server to the start of that instance.
+	Reset string
+
+	// AllowWrites lets a page send more than GET to a server that has no Reset. Every
+	// replay repeats those requests.
+	AllowWrites bool
+
+	// Hosts lists the others that a page may reach, or * for all.
+	Hosts []string
+
+	// Width and Height are the viewport's, 1280 by 720 if zero.
+	Width, Height int
+
+	// Start is the time at a reset, Zone the time zone's name, and Locale such as en-US.
+	Start        time.Time
+	Zone, Locale string
+
+	// Patience is how long the page's clock stands still for one request, in real
+	// time. Zero means 10 seconds.
+	Patience time.Duration
+
+	// Clocks is a CSS selector of what changes by itself, and is no change of the screen.
+	Clocks string
+
+	// State is a script for the app's hidden state. Forks must agree on it, and an
+	// outside judge is given it.
+	State string
+
+	Tasks []Task
+}
+
+// A Task is a template on the site. Each script is a JavaScript expression, which
+// may await, and which can read the variables seed and answer.
+type Task struct {
+	ID       string `yaml:"id"`
+	App      string `yaml:"app"`
+	Family   string `yaml:"family"`
+	MaxSteps int    `yaml:"max_steps"` // Zero means 20.
+
+	// Path is the first page, from the site's URL. In it and in Goal, {seed} stands
+	// for the instance's seed, which has 31 bits.
+	Path string `yaml:"path"`
+	Goal string `yaml:"goal"`
+
+	// Setup is a script that runs once the page has loaded. Without a Goal, it returns one.
+	Setup string `yaml:"setup"`
+
+	// Success is a script that gives true, false or a score from 0 to 1. SideEffects
+	// gives a list of names; unless every task has it, results are success only.
+	Success     string `yaml:"success"`
+	SideEffects string `yaml:"side_effects"`
+
+	// NoRollback says why the task cannot be rolled back, if it cannot.
+	NoRollback string `yaml:"no_rollback"`
+}
+
+// A Driver opens a Chromium for each environment.
+type Driver struct {
+	opt   Options
+	page  web.Options
+	info  envs.Info
+	sites *sites
+}
+
+// New checks the options. It starts nothing yet.
+func New(opt Options) (*Driver, error) {
+	d := &Driver{opt: opt, sites: &sites{urls: opt.URLs, pages: opt.Pages, exclusive: opt.Reset != ""}, page: web.Options{
+		Chromium: opt.Chromium, Hosts: opt.Hosts, ReadOnly: opt.Reset == "" && !opt.AllowWrites,
+		Width: cmp.Or(opt.Width, 1280), Height: cmp.Or(opt.Height, 720), Start: opt.Start, Zone: opt.Zone, Locale: opt.Locale,
+		Patience: opt.Patience, Tree: web.TreeOptions{Clocks: opt.Clocks},
+	}}
+	if err := cmp.Or(d.page.Complete(), d.sites.check(), checkPath("reset", opt.Reset), d.listTasks()); err != nil {
+		return nil, err
+	}
+	pages, err := d.sites.digest()
+	d.info.Simulator = opt.Pages != nil
+	d.info.Name, d.info.Version = "browser", strings.TrimSpace(web.Version+" "+pages+" "+opt.Version)
+	if opt.Reset != "" {
+		d.info.MaxOpen = len(opt.URLs)
+	}
+	return d, err
+}
+
+func checkPath(name, path string) error {
+	if u, err := url.Parse(path); err != nil || u.Scheme != "" || u.Host != "" {
+		return fmt.Errorf("%s is %q; give a path on the site, such as /index.html", name, path)
+	}
+	return nil
+}
+
+func (d *Driver) listTasks() error {
+	if len(d.opt.Tasks) == 0 {
+		return errors.New("there are no tasks; list at least one")
+	}
+	d.info.SideEffects = d.opt.Tasks[0].SideEffects != ""
+	for i := range d.opt.Tasks {
+		t := &d.opt.Tasks[i]
+		switch {
+		case t.ID == "" || d.task(t.ID) != t:
+			return fmt.Errorf("the id %q of task %d is empty or repeated; give each its own", t.ID, i+1)
+		case t.Goal == "" && t.Setup == "":
+			return fmt.Errorf("task %q has no goal; give one, or a setup script that returns it", t.ID)
+		case t.Success == "":
+			return fmt.Errorf("task %q has no success script; give one, or false if an outside judge decides", t.ID)
+		case t.MaxSteps < 0:
+			return fmt.Errorf("task %q has a negative max_steps; give at least 1", t.ID)
+		case (t.SideEffects != "") != d.info.SideEffects:
+			return fmt.Errorf("of the tasks %q and %q, only one has side_effects; give it to all or to none, with [] where there can be none", d.opt.Tasks[0].ID, t.ID)
+		}
+		if err := checkPath(fmt.Sprintf("the path of task %q", t.ID), t.Path); err != nil {
+			return err
+		}
+		text, _ := json.Marshal([]string{t.Path, t.Goal, t.Setup, t.Success, t.SideEffects})
+		d.info.Tasks = append(d.info.Tasks, envs.Task{
+			ID: t.ID, App: t.App, Family: t.Family, MaxSteps: cmp.Or(t.MaxSteps, 20), NoRollback: t.NoRollback,
+			Version: fmt.Sprintf("%.6x", sha256.Sum256(text)),
+		})
+	}
+	return nil
+}
+
+func (d *Driver) task(id string) *Task {
+	for i := range d.opt.Tasks {
+		if d.opt.Tasks[i].ID == id {
+			return &d.opt.Tasks[i]
+		}
+	}
+	return nil
+}
+
+// Describe implements [envs.Driver].
+func (d *Driver) Describe(context.Context) (envs.Info, error) { return d.info, nil }
+
+// Open implements [envs.Driver]. The environment is also an [envs.StateReader].
+func (d *Driver) Open(ctx context.Context) (envs.Env, error) {
+	address, free, err := d.sites.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e, opt := &env{driver: d, url: address, free: free}, d.page
+	opt.URL = address
+	if e.Env, err = web.Open(ctx, opt, e, snapshotFormat); err != nil {
+		free()
+		return nil, err
+	}
+	return e, nil
+}
+
+const snapshotFormat = "browser"
+
+// Decode implements [envs.Driver].
+func (*Driver) Decode(s envs.Snapshot) (envs.Checkpoint, error) { return web.Decode(s, snapshotFormat) }
+
+// Close stops serving the pages.
+func (d *Driver) Close() error { return d.sites.close() }

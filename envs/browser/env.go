@@ -1,0 +1,159 @@
+package browser
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/web"
+)
+
+// An env is a site in one browser.
+type env struct {
+	*web.Env
+	driver *Driver
+	url    string
+	free   func()
+
+	task  *Task
+	seed  uint64
+	first string // The URL of the task's first page.
+}
+
+// resolve returns the URL of a path, which checkPath has passed.
+func (e *env) resolve(path string) string {
+	base, _ := url.Parse(e.url)
+	if u, err := base.Parse(path); err == nil {
+		return u.String()
+	}
+	return e.url
+}
+
+func (e *env) Start(ctx context.Context, t *web.Tab, id string, seed uint64) (string, error) {
+	if e.task, e.seed = e.driver.task(id), seed%(1<<31); e.task == nil {
+		return "", fmt.Errorf("there is no task %q", id)
+	}
+	if err := e.resetServer(ctx); err != nil {
+		return "", err
+	}
+	seeded := strings.NewReplacer("{seed}", strconv.FormatUint(e.seed, 10)).Replace
+	e.first = e.resolve(seeded(e.task.Path))
+	if err := t.Go(ctx, e.first); err != nil {
+		return "", err
+	}
+	var result any
+	if err := t.Run(ctx, script(e.task.Setup), e.variables(), &result); err != nil {
+		return "", e.scriptError("setup", err)
+	}
+	goal, _ := result.(string)
+	if goal = cmp.Or(seeded(e.task.Goal), goal); goal == "" {
+		return "", fmt.Errorf("the setup script of task %q gave %v; have it return the goal as text, or give a goal", id, result)
+	}
+	if err := t.Pass(ctx, web.Warmup); err != nil {
+		return "", err
+	}
+	if err := t.Eval(ctx, script(e.driver.opt.State), e.variables(), nil); err != nil {
+		return "", e.scriptError("state", err)
+	}
+	return goal, nil
+}
+
+func (e *env) resetServer(ctx context.Context) error {
+	path := e.driver.opt.Reset
+	if path == "" {
+		return nil
+	}
+	body, _ := json.Marshal(map[string]any{"task": e.task.ID, "seed": e.seed})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.resolve(path), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	reply, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("the server cannot be reset (%w); start it, or correct the URL", err)
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode/100 != 2 {
+		return fmt.Errorf("the server answered the POST to %s with %s; have that path reset it and answer 200", path, reply.Status)
+	}
+	return nil
+}
+
+// script makes a function of a user's expression.
+func script(expression string) string {
+	return "async ({seed, answer}) => (" + cmp.Or(strings.TrimRight(expression, "; \t\r\n"), "null") + "\n)"
+}
+
+func (e *env) variables() any { return map[string]any{"seed": e.seed, "answer": e.Answer} }
+
+func (e *env) scriptError(name string, err error) error {
+	return fmt.Errorf("the %s script of task %q failed: %w", name, e.task.ID, err)
+}
+
+func (e *env) Label(ctx context.Context, t *web.Tab, o *envs.Observation) error {
+	host, err := e.elsewhere(ctx, t)
+	o.App = cmp.Or(host, e.task.App, "site")
+	return err
+}
+
+// elsewhere returns the page's host, unless that is the site.
+func (e *env) elsewhere(ctx context.Context, t *web.Tab) (host string, err error) {
+	err = t.Eval(ctx, "site => location.origin === new URL(site).origin ? '' : location.hostname || 'nowhere'", e.url, &host)
+	return host, err
+}
+
+const storageScript = `async () => [
+	...[localStorage, sessionStorage].map((store) => Object.entries(store).sort()),
+	document.cookie.split("; ").map((cookie) => cookie.split("=")[0]).sort(),
+]`
+
+func (e *env) Channels(ctx context.Context, t *web.Tab) (map[envs.Channel]json.RawMessage, error) {
+	history, err := web.Call(ctx, t, page.GetNavigationHistory, cdp.Empty{})
+	if err != nil {
+		return nil, err
+	}
+	stack := []any{history.CurrentIndex}
+	for _, entry := range history.Entries {
+		stack = append(stack, strings.TrimPrefix(entry.URL, e.resolve("/"))) // Copies of a site differ in that.
+	}
+	channels := map[envs.Channel]json.RawMessage{}
+	channels[envs.ChannelBackStack], _ = json.Marshal(stack)
+	var storage json.RawMessage
+	if err := t.Eval(ctx, storageScript, nil, &storage); err != nil && !web.Thrown(err) { // An error page has no storage.
+		return nil, err
+	}
+	if channels["storage"] = storage; e.driver.opt.State != "" {
+		channels[envs.ChannelAppData], err = e.State(ctx)
+	}
+	return channels, err
+}
+
+// State is null on a page where its script throws. Start has seen it work on the first.
+func (e *env) State(ctx context.Context) (json.RawMessage, error) {
+	t, err := e.Tab()
+	state := json.RawMessage("null")
+	if err == nil {
+		err = t.Eval(ctx, script(e.driver.opt.State), e.variables(), &state)
+	}
+	if web.Thrown(err) {
+		err = nil
+	}
+	return state, err
+}
+
+func (e *env) Close() error {
+	defer e.free()
+	return e.Env.Close()
+}

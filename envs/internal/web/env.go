@@ -1,0 +1,223 @@
+package web
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/chromedp/cdproto/page"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/rng"
+)
+
+var (
+	//go:embed tree.js
+	treeScript string
+
+	//go:embed hidden.js
+	hiddenScript string
+)
+
+// Version changes whenever the same actions could give another page or tree.
+const Version = "1"
+
+// A Site is what an [Env] shows.
+type Site interface {
+	// Start loads an instance of a task into a new tab.
+	Start(ctx context.Context, t *Tab, task string, seed uint64) (goal string, err error)
+
+	// Act performs an input. If that has a place, At holds it, and is on the screen.
+	Act(ctx context.Context, t *Tab, a envs.Action) error
+
+	// Label adds to an observation what only the site knows.
+	Label(ctx context.Context, t *Tab, o *envs.Observation) error
+
+	// Channels returns the site's hidden state, each channel in a fixed order.
+	Channels(ctx context.Context, t *Tab) (map[envs.Channel]json.RawMessage, error)
+}
+
+// An Env is an [envs.Env] but for its judge.
+type Env struct {
+	opt     Options
+	site    Site
+	format  string
+	browser context.Context
+	stop    func()
+
+	tab     *Tab // Nil until a reset has succeeded.
+	history history
+	started int64
+
+	// Answer is the agent's latest, and Done is set once it has ended the episode.
+	Answer *string
+	Done   bool
+}
+
+// Open starts a browser for a site. The format names its snapshots.
+func Open(ctx context.Context, opt Options, site Site, format string) (*Env, error) {
+	e := &Env{opt: opt, site: site, format: format}
+	var err error
+	e.browser, e.stop, err = launch(ctx, &e.opt)
+	return e, err
+}
+
+// Tab returns the tab of the episode.
+func (e *Env) Tab() (*Tab, error) {
+	if e.tab == nil {
+		return nil, errors.New("no task has been started")
+	}
+	return e.tab, nil
+}
+
+// Runs reports whether an instance of a task is the one under way.
+func (e *Env) Runs(task string, seed uint64) bool {
+	return e.tab != nil && e.history.Task == task && e.history.Seed == seed
+}
+
+// Reset opens a tab that shares no storage with the last.
+func (e *Env) Reset(ctx context.Context, task string, seed uint64) (string, error) {
+	if e.tab != nil {
+		e.tab.close()
+	}
+	e.tab, e.history, e.Answer, e.Done = nil, history{Task: task, Seed: seed}, nil, false
+	tab, err := newTab(ctx, e.browser, &e.opt, rng.Mix(seed))
+	if err != nil {
+		return "", err
+	}
+	goal, err := e.site.Start(ctx, tab, task, seed)
+	if err != nil {
+		tab.close()
+		return "", err
+	}
+	e.tab, e.started = tab, tab.now
+	return goal, nil
+}
+
+// Observe implements [envs.Env].
+func (e *Env) Observe(ctx context.Context, want envs.Want) (*envs.Observation, error) {
+	t, err := e.Tab()
+	if err != nil {
+		return nil, err
+	}
+	o := &envs.Observation{Millis: t.now - e.started, Width: e.opt.Width, Height: e.opt.Height}
+	if err := t.Eval(ctx, treeScript, e.opt.Tree, &o.Elements); err != nil {
+		return nil, fmt.Errorf("reading the page: %w", err)
+	}
+	if want.Screenshot {
+		shot, err := Call(ctx, t, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatPng, OptimizeForSpeed: new(true)})
+		if err != nil {
+			return nil, fmt.Errorf("taking a screenshot: %w", err)
+		}
+		o.Screenshot = envs.ScreenshotFromPNG(shot.Data)
+	}
+	return o, e.site.Label(ctx, t, o)
+}
+
+const (
+	// reaction is how long an input takes. So no two happen at one instant, from
+	// which pages make IDs.
+	reaction = 50 * time.Millisecond
+
+	// Warmup is the time between a task's set-up and its first screen, and Focusing
+	// that between the tap on a field and the text.
+	Warmup   = time.Second
+	Focusing = 100 * time.Millisecond
+
+	longestWait = time.Hour
+)
+
+// Step implements [envs.Env].
+func (e *Env) Step(ctx context.Context, a envs.Action) error {
+	t, err := e.Tab()
+	if err != nil {
+		return err
+	}
+	e.history.Moves = append(e.history.Moves, move{Action: a})
+	switch a.Kind {
+	case envs.Answer:
+		e.Answer = &a.Text
+		return nil
+	case envs.Done:
+		e.Done = true
+		return nil
+	}
+	if err := t.beginStep(ctx, a.Kind != envs.Wait); err != nil {
+		return err
+	} else if a.Kind == envs.Wait {
+		return t.Pass(ctx, time.Duration(max(min(int64(a.Millis), longestWait.Milliseconds()), 0))*time.Millisecond)
+	}
+	lands, err := e.aim(ctx, &a)
+	if lands && err == nil {
+		err = e.site.Act(ctx, t, a)
+	}
+	if err != nil && !navigated(err) {
+		return err
+	}
+	return t.Pass(ctx, reaction)
+}
+
+// aim turns an action's element into a place, and reports whether it can be done.
+func (e *Env) aim(ctx context.Context, a *envs.Action) (bool, error) {
+	if a.Kind == envs.Type && !a.Aimed() || !slices.Contains([]envs.Kind{envs.Tap, envs.LongPress, envs.Swipe, envs.Type}, a.Kind) {
+		return true, nil
+	}
+	if a.Element != "" {
+		screen, err := e.Observe(ctx, envs.Want{})
+		if err != nil {
+			return false, err
+		}
+		i := slices.IndexFunc(screen.Elements, func(e envs.Element) bool { return e.ID == a.Element })
+		if i < 0 {
+			return false, nil
+		}
+		a.At, a.Element = screen.Elements[i].Bounds.Centre(), ""
+	}
+	a.To = envs.Point{X: min(max(a.To.X, 0), e.opt.Width-1), Y: min(max(a.To.Y, 0), e.opt.Height-1)}
+	return a.Aimed() && envs.Rect{Right: e.opt.Width, Bottom: e.opt.Height}.Contains(a.At), nil
+}
+
+// Fingerprint adds to the site's channels what any page hides: text that is out of
+// sight, inputs and their focus, scroll offsets and timers.
+func (e *Env) Fingerprint(ctx context.Context) (envs.Digests, error) {
+	t, err := e.Tab()
+	if err != nil {
+		return nil, err
+	}
+	var channels map[envs.Channel]json.RawMessage
+	if err := t.Eval(ctx, hiddenScript, []any{e.Answer, e.Done}, &channels); err != nil {
+		return nil, fmt.Errorf("reading the page: %w", err)
+	}
+	own, err := e.site.Channels(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(channels, own)
+	digests := envs.Digests{}
+	for channel, state := range channels {
+		digests[channel] = strconv.FormatUint(xxhash.Sum64(state), 16)
+	}
+	return digests, nil
+}
+
+// Reseed implements [envs.Env].
+func (e *Env) Reseed(_ context.Context, seed uint64) error {
+	t, err := e.Tab()
+	if err == nil {
+		t.seed, e.history.Moves = seed, append(e.history.Moves, move{Reseed: &seed})
+	}
+	return err
+}
+
+// Close ends the browser.
+func (e *Env) Close() error {
+	e.stop()
+	return nil
+}

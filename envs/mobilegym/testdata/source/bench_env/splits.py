@@ -1,0 +1,2 @@
+def resolve_split(spec):
+    return {"test": {"notes.Add"}}[spec]
