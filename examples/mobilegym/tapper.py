@@ -40,6 +40,8 @@ def find(step: str, screen: list[Element]) -> Element | None:
 class Tapper(forkgap.Agent):
     """Follows its route, and assumes that each step worked until it is told otherwise."""
 
+    version = "1"
+
     def load(self, memory: bytes, seed: int) -> None:
         self.at: int = json.loads(memory or "0")
         self.random = random.Random(seed)
