@@ -1,0 +1,259 @@
+package android
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/android/internal/state"
+)
+
+// An env is one environment. It holds an emulator from Reset or Restore to Judge.
+type env struct {
+	driver  *Driver
+	catalog *catalog
+	seat    *seat
+
+	life context.Context // Close ends it, and with it any call.
+	end  context.CancelFunc
+	call sync.Mutex
+
+	on *emulator // Nil outside an episode.
+	episode
+
+	// seen is the screen, if it was read since the latest action.
+	seen *envs.Observation
+}
+
+var (
+	errClosed    = errors.New("the environment is closed")
+	errNoEpisode = errors.New("no task is under way; call Reset or Restore first")
+)
+
+// within runs one call, so that Close can end it and wait for it.
+func (e *env) within(ctx context.Context, f func(context.Context) error) error {
+	e.call.Lock()
+	defer e.call.Unlock()
+	if e.life.Err() != nil {
+		return errClosed
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(e.life, cancel)()
+	return f(ctx)
+}
+
+// during is like within, for a call that needs an episode.
+func during[T any](ctx context.Context, e *env, f func(context.Context) (T, error)) (result T, err error) {
+	err = e.within(ctx, func(ctx context.Context) (err error) {
+		if e.on == nil {
+			return errNoEpisode
+		}
+		result, err = f(ctx)
+		return err
+	})
+	return result, err
+}
+
+func (e *env) attach(ctx context.Context) error {
+	return e.within(ctx, func(ctx context.Context) error {
+		defer e.rest()
+		return e.driver.pool.hold(e.seat).attach(ctx)
+	})
+}
+
+// rest ends the episode, and lets another environment trade for the emulator.
+func (e *env) rest() {
+	e.on, e.seen, e.episode = nil, nil, episode{}
+	e.driver.pool.rest(e.seat)
+}
+
+// begin starts an episode anew, and leaves none if that fails.
+func (e *env) begin(ctx context.Context, f func(context.Context) error) error {
+	return e.within(ctx, func(ctx context.Context) error {
+		e.rest()
+		err := f(ctx)
+		if err != nil {
+			e.rest()
+		}
+		return err
+	})
+}
+
+func (e *env) Reset(ctx context.Context, task string, seed uint64) (goal string, err error) {
+	if !slices.ContainsFunc(e.catalog.Tasks, func(t envs.Task) bool { return t.ID == task }) {
+		return "", fmt.Errorf("there is no task %q; run with --list-tasks to see those that there are", task)
+	}
+	_, declared := e.driver.opt.expected(task)
+	if !declared && len(e.driver.opt.MayChange) > 0 {
+		return "", stop("%s, and start in a new folder", undeclared(task))
+	}
+	err = e.begin(ctx, func(ctx context.Context) (err error) {
+		m := e.driver.pool.hold(e.seat)
+		if err := m.restart(ctx); err != nil {
+			return err
+		}
+		if goal, err = m.examiner.Start(ctx, task, seed); err != nil {
+			return err
+		}
+		e.on, e.Task = m, task
+		if _, err = m.look(ctx); err == nil && declared { // To look is to wait for the app.
+			e.Start, err = e.read(ctx)
+		}
+		return err
+	})
+	return goal, err
+}
+
+// restart loads the state that every task starts from, and makes that again if it is lost.
+func (m *emulator) restart(ctx context.Context) (err error) {
+	for range 2 {
+		if err = m.attach(ctx); err != nil {
+			return err
+		}
+		if err = m.load(ctx, m.start); !errors.Is(err, envs.ErrGone) && !errors.Is(err, envs.ErrDiverged) {
+			return err
+		}
+		m.unready()
+	}
+	return stop("%s cannot load a snapshot that it has just saved: %s", m.Serial, err.Error()) // It is no checkpoint that is gone.
+}
+
+func (e *env) Restore(ctx context.Context, from envs.Checkpoint) error {
+	c, ok := from.(*checkpoint)
+	if !ok {
+		return fmt.Errorf("%w: it is not an emulator's", envs.ErrGone)
+	}
+	return e.begin(ctx, func(ctx context.Context) error {
+		m, err := e.reach(ctx, c)
+		if err != nil {
+			return err
+		}
+		if err := m.attach(ctx); err != nil {
+			return err
+		}
+		if err := m.examiner.Load(ctx, c.Examiner); err != nil {
+			return err
+		}
+		e.on, e.episode = m, c.Episode.clone()
+		return m.load(ctx, c.Snapshot)
+	})
+}
+
+// reach returns the emulator that has a checkpoint, once this environment holds it.
+func (e *env) reach(ctx context.Context, c *checkpoint) (*emulator, error) {
+	d, name := e.driver, c.Snapshot.Name
+	m := d.pool.find(c.serial)
+	if m == nil {
+		return nil, fmt.Errorf("%w: it is on %s, which is not listed", envs.ErrGone, c.serial)
+	}
+	if d.pool.hold(e.seat) != m {
+		d.pool.rest(e.seat)
+		if has, _ := m.console.Has(ctx, name); !has && ctx.Err() == nil { // Never trade a live emulator for a dead one.
+			return nil, fmt.Errorf("%w: %s is not running, or has lost it", envs.ErrGone, c.serial)
+		}
+	}
+	if d.pool.move(ctx, e.seat, m, name, d.pace.trade) {
+		return m, nil
+	} else if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return nil, fmt.Errorf("%w: it is on %s, which is busy", envs.ErrGone, c.serial)
+}
+
+func (e *env) Save(ctx context.Context) (envs.Checkpoint, error) {
+	return during(ctx, e, func(ctx context.Context) (_ envs.Checkpoint, err error) {
+		c := &checkpoint{driver: e.driver, serial: e.on.Serial, Episode: e.clone()}
+		if c.Examiner, err = e.on.examiner.Save(ctx); err != nil {
+			return nil, err
+		}
+		if c.Snapshot, err = e.on.save(ctx); err != nil {
+			return nil, err
+		}
+		return c, nil
+	})
+}
+
+func (e *env) Observe(ctx context.Context, want envs.Want) (*envs.Observation, error) {
+	return during(ctx, e, func(ctx context.Context) (*envs.Observation, error) {
+		if err := e.look(ctx); err != nil {
+			return nil, err
+		}
+		screen := *e.seen
+		if want.Screenshot {
+			file, _, err := e.on.screenshot(ctx)
+			if err != nil {
+				return nil, err
+			}
+			screen.Screenshot = envs.ScreenshotFromPNG(file)
+		}
+		return &screen, nil
+	})
+}
+
+// look sets seen.
+func (e *env) look(ctx context.Context) error {
+	w, err := e.on.look(ctx)
+	if err != nil {
+		return err
+	}
+	e.seen = &envs.Observation{Millis: e.Millis, Width: w.width, Height: w.height, App: e.catalog.appName(w.pkg), Elements: w.elements(e.Typed)}
+	if w.pkg != "" && e.catalog.resolve(e.Opened) == w.pkg && !strings.EqualFold(e.Opened, e.seen.App) {
+		e.seen.App = e.Opened // Under another of its names, it would seem not to have opened.
+	}
+	return nil
+}
+
+func (e *env) read(ctx context.Context) (state.State, error) {
+	return e.on.reader.Read(ctx, e.catalog.packages(e.Task))
+}
+
+// Judge looks for side effects first, since a task's own judge may leave traces.
+func (e *env) Judge(ctx context.Context) (envs.Judgement, error) {
+	return during(ctx, e, func(ctx context.Context) (j envs.Judgement, err error) {
+		defer e.rest()
+		if j.SideEffects, err = e.sideEffects(ctx); err != nil {
+			return envs.Judgement{}, err
+		}
+		if j.Success, err = e.on.examiner.Judge(ctx, e.Answer, e.Done); err == nil {
+			_, err = e.on.run(ctx, "true") // The score counts only if the device is still the same.
+		}
+		return j, err
+	})
+}
+
+func (e *env) sideEffects(ctx context.Context) (names []string, err error) {
+	expected, declared := e.driver.opt.expected(e.Task)
+	if !declared {
+		return nil, nil
+	}
+	now, err := e.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range state.Changes(e.Start, now) {
+		if !expected.Match(c.Name) && !expected.Match(c.String()) {
+			names = append(names, c.String())
+		}
+	}
+	return names, nil
+}
+
+// Reseed does nothing, since a guest's randomness cannot be controlled.
+func (e *env) Reseed(context.Context, uint64) error { return nil }
+
+// Close gives up the emulator, once any call has ended.
+func (e *env) Close() error {
+	e.end()
+	e.call.Lock()
+	defer e.call.Unlock()
+	e.driver.pool.leave(e.seat)
+	e.driver.mu.Lock()
+	defer e.driver.mu.Unlock()
+	delete(e.driver.open, e)
+	return nil
+}

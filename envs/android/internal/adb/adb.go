@@ -1,0 +1,160 @@
+// Package adb reaches a device through the adb server on this machine.
+//
+// It speaks the server's own protocol, and runs the program only to start the server.
+// The program has one exit status and one error stream for its own failures and for
+// the command's, and a judge must never take a lost device for a check that failed.
+package adb
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Device is one of a server's.
+type Device struct {
+	Port   int // The server's, on loopback.
+	Serial string
+}
+
+// An Output is what a command on the device gave.
+type Output struct {
+	Stdout, Stderr []byte
+	Status         int
+}
+
+// String returns the start of both streams, on one line.
+func (o Output) String() string {
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(string(o.Stderr)+" "+string(o.Stdout)), " "))
+}
+
+// Quote returns a text as one word for the device's shell.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// StartServer starts the server on a port with a program, unless one listens there.
+func StartServer(ctx context.Context, program string, port int) error {
+	if conn, err := (Device{Port: port}).dial(ctx); err == nil {
+		return conn.Close()
+	}
+	cmd := exec.CommandContext(ctx, program, "-P", strconv.Itoa(port), "start-server")
+	cmd.WaitDelay = time.Second // The server may keep the pipes open.
+	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("no adb server listens on port %d, and %s cannot start one (%s)", port, program, strings.TrimSpace(fmt.Sprintf("%v %s", err, Output{Stdout: out})))
+	}
+	return nil
+}
+
+// The kinds of packet in version 2 of the shell protocol.
+const (
+	packetStdout = 1
+	packetStderr = 2
+	packetExit   = 3
+	closeStdin   = 4
+)
+
+// Shell runs a script. Its error means that the script's end was not seen.
+func (d Device) Shell(ctx context.Context, script string) (out Output, err error) {
+	err = d.call(ctx, []string{"host:transport:" + d.Serial, "shell,v2,raw:" + script}, func(conn net.Conn) error {
+		_, _ = conn.Write([]byte{closeStdin, 0, 0, 0, 0}) // A quick script may have ended already.
+		var streams [packetExit + 1]bytes.Buffer
+		for streams[packetExit].Len() == 0 {
+			var head [5]byte
+			if _, err := io.ReadFull(conn, head[:]); err != nil {
+				return err
+			} else if head[0] > packetExit {
+				return fmt.Errorf("the device sent a packet of kind %d", head[0])
+			}
+			if _, err := io.CopyN(&streams[head[0]], conn, int64(binary.LittleEndian.Uint32(head[1:]))); err != nil {
+				return err
+			}
+		}
+		out = Output{streams[packetStdout].Bytes(), streams[packetStderr].Bytes(), int(streams[packetExit].Bytes()[0])}
+		return nil
+	})
+	return out, err
+}
+
+// Root asks the device's daemon to start again as root, and returns its reply.
+func (d Device) Root(ctx context.Context) (reply string, err error) {
+	err = d.call(ctx, []string{"host:transport:" + d.Serial, "root:"}, func(conn net.Conn) error {
+		data, err := io.ReadAll(conn)
+		reply = strings.TrimSpace(string(data))
+		return err
+	})
+	return reply, err
+}
+
+// Reconnect has the server drop its connection to this device alone.
+func (d Device) Reconnect(ctx context.Context) error {
+	return d.call(ctx, []string{"host-serial:" + d.Serial + ":reconnect"}, func(net.Conn) error { return nil })
+}
+
+// Announce tells the server of an emulator's port, as the emulator does when it
+// starts. The server sends no reply, and passes over one that it knows.
+func (d Device) Announce(ctx context.Context, port int) error {
+	return d.call(ctx, nil, func(conn net.Conn) error {
+		if err := send(conn, fmt.Sprint("host:emulator:", port)); err != nil {
+			return err
+		}
+		_, err := io.Copy(io.Discard, conn)
+		return err
+	})
+}
+
+func (d Device) dial(ctx context.Context) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(d.Port)))
+}
+
+// call makes some requests on one connection, and then hands that to a function.
+func (d Device) call(ctx context.Context, requests []string, then func(net.Conn) error) error {
+	conn, err := d.dial(ctx)
+	if err == nil {
+		defer conn.Close()
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+		for i := 0; i < len(requests) && err == nil; i++ {
+			err = request(conn, requests[i])
+		}
+		if err == nil {
+			err = then(conn)
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() == nil && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
+		return errors.New("adb: the connection to the device broke")
+	}
+	return fmt.Errorf("adb: %w", cmp.Or(context.Cause(ctx), err))
+}
+
+func send(conn net.Conn, text string) error {
+	if len(text) > 0xffff {
+		return fmt.Errorf("a command of %d bytes is too long", len(text))
+	}
+	_, err := fmt.Fprintf(conn, "%04x%s", len(text), text)
+	return err
+}
+
+func request(conn net.Conn, text string) error {
+	if err := send(conn, text); err != nil {
+		return err
+	}
+	var status [4]byte
+	if _, err := io.ReadFull(conn, status[:]); err != nil || string(status[:]) == "OKAY" {
+		return err
+	}
+	reply, _ := io.ReadAll(io.LimitReader(conn, 1024)) // Its length in four digits, and a reason.
+	if string(status[:]) != "FAIL" || len(reply) < 4 {
+		return fmt.Errorf("what listens at %s is no adb server", conn.RemoteAddr())
+	}
+	return errors.New(string(reply[4:]))
+}

@@ -1,0 +1,143 @@
+package android
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/forkgap/forkgap/internal/safefile"
+)
+
+// ownPrefix starts the name of every snapshot that this package makes.
+const ownPrefix = "forkgap_"
+
+var ownName = regexp.MustCompile(`^` + ownPrefix + `[0-9a-z]+$`)
+
+var latest struct {
+	sync.Mutex
+	micros int64
+}
+
+// unique returns a text that no earlier call or process did. With the prefix it fits
+// the 20 columns that the console lists a name in. No result depends on it.
+func unique() string {
+	latest.Lock()
+	defer latest.Unlock()
+	latest.micros = max(latest.micros+1, time.Now().UnixMicro())
+	return strconv.FormatInt(latest.micros, 36)
+}
+
+// A ledger has a file for each snapshot that this package made, written before the
+// snapshot is. No other snapshot is ever deleted. The file is empty unless a study
+// holds the snapshot, so whatever a killed process was using is spare by itself.
+type ledger struct {
+	dir string
+
+	mu   sync.Mutex
+	live map[string]bool // Those that this process is using.
+}
+
+// A claim is the content of a file in the ledger.
+type claim struct {
+	Format int    `json:"forkgap_format"`
+	Folder string `json:"folder"`
+	Study  string `json:"study"`
+}
+
+func newLedger(records string) *ledger {
+	return &ledger{dir: filepath.Join(records, "snapshots"), live: map[string]bool{}}
+}
+
+func (l *ledger) path(name string) string { return filepath.Join(l.dir, name) }
+
+// add returns the name for a new snapshot.
+func (l *ledger) add() (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err := os.MkdirAll(l.dir, 0o777)
+	for err == nil {
+		name := ownPrefix + unique()
+		var f *os.File
+		if f, err = os.OpenFile(l.path(name), os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+			l.live[name] = true
+			return name, f.Close()
+		} else if errors.Is(err, fs.ErrExist) { // Another process took it.
+			err = nil
+		}
+	}
+	return "", stop("%w; name a folder that can be written under connection.records", err)
+}
+
+// keep records that a study holds a snapshot, if that is still in use.
+func (l *ledger) keep(name string, c claim) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.live[name] {
+		return nil
+	}
+	return safefile.WriteJSON(context.Background(), l.path(name), c)
+}
+
+// release makes a snapshot spare, unless it is that of a study in another folder,
+// of which this one is a copy.
+func (l *ledger) release(name, folder string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c, err := l.read(name)
+	if delete(l.live, name); err != nil || c == nil || c.Folder != folder {
+		return nil
+	}
+	if err := os.Truncate(l.path(name), 0); err != nil {
+		return fmt.Errorf("releasing a snapshot: %w", err)
+	}
+	return nil
+}
+
+// letGo ends this process's use of every snapshot.
+func (l *ledger) letGo() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	clear(l.live)
+}
+
+// spare reports whether a snapshot may be deleted by the process that has locked
+// its emulator. In any doubt, it may not.
+func (l *ledger) spare(name string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !ownName.MatchString(name) || l.live[name] {
+		return false
+	}
+	c, err := l.read(name)
+	if err != nil || c == nil {
+		return err == nil
+	}
+	p, err := readProfile(c.Folder)
+	return c.Format == recordFormat && (errors.Is(err, fs.ErrNotExist) || err == nil && p.Study != c.Study)
+}
+
+// read returns nil for a snapshot that no study holds.
+func (l *ledger) read(name string) (c *claim, err error) {
+	data, err := os.ReadFile(l.path(name))
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &c)
+	return c, err
+}
+
+// forget takes out a snapshot that does not exist.
+func (l *ledger) forget(name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.live, name)
+	_ = os.Remove(l.path(name)) // An empty file that lingers does no harm.
+}

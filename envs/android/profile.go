@@ -1,0 +1,94 @@
+package android
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/forkgap/forkgap/internal/safefile"
+)
+
+const (
+	// profileFile lies in the study's folder.
+	profileFile = "android.json"
+
+	// recordFormat is the version of that file, and of those in the ledger.
+	recordFormat = 1
+)
+
+// A profile is what the first emulator of a study was like at its base snapshot.
+// Every other must agree with it, also in later runs.
+type profile struct {
+	Format int `json:"forkgap_format"`
+
+	// Study tells this study from a later one in the same folder.
+	Study string `json:"study"`
+
+	// Clock is the time at which every task starts, in seconds since 1970.
+	Clock int64 `json:"clock"`
+
+	// Traits holds the system image, the screen, the language and each package's version.
+	Traits map[string]string `json:"traits"`
+}
+
+func readProfile(dir string) (*profile, error) {
+	path, p := filepath.Join(dir, profileFile), new(profile)
+	data, err := os.ReadFile(path)
+	if err == nil && (json.Unmarshal(data, p) != nil || p.Format != recordFormat) {
+		err = fmt.Errorf("%s is damaged, or from a later forkgap; put back a copy, or use that forkgap", path)
+	}
+	return p, err
+}
+
+// A site keeps a study's profile, and in its folder if it has one.
+type site struct {
+	dir string
+
+	mu      sync.Mutex
+	profile *profile
+	stored  bool
+}
+
+// admit compares an emulator with the profile, which the first one sets.
+func (s *site) admit(ctx context.Context, traits map[string]string, clock int64) (*profile, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.profile == nil {
+		p := &profile{recordFormat, unique(), clock, traits}
+		if _, err := os.Stat(s.dir); err == nil {
+			var old *profile
+			if old, err = readProfile(s.dir); errors.Is(err, fs.ErrNotExist) {
+				old, err = p, safefile.WriteJSON(ctx, filepath.Join(s.dir, profileFile), p)
+			}
+			if err != nil {
+				return nil, err
+			}
+			p, s.stored = old, true
+		}
+		s.profile = p
+	}
+	want := s.profile.Traits
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(want)), slices.Sorted(maps.Keys(traits))) {
+		if traits[name] != want[name] {
+			return nil, fmt.Errorf("its %s is %q, and that of the study's first emulator was %q; use copies of one virtual device, or start a new study", name, traits[name], want[name])
+		}
+	}
+	return s.profile, nil
+}
+
+// claim returns the study's claim on a snapshot, if it has a folder.
+func (s *site) claim() (_ claim, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.stored {
+		return claim{}, false
+	}
+	return claim{recordFormat, s.dir, s.profile.Study}, true
+}

@@ -1,0 +1,149 @@
+package android
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/android/internal/state"
+)
+
+// A node is a view, as uiautomator describes it.
+type node struct {
+	Class       string  `xml:"class,attr"`
+	Package     string  `xml:"package,attr"`
+	Resource    string  `xml:"resource-id,attr"`
+	Text        string  `xml:"text,attr"`
+	Description string  `xml:"content-desc,attr"`
+	Hint        *string `xml:"hint,attr"` // Only later versions give it.
+	Bounds      string  `xml:"bounds,attr"`
+
+	Checkable     bool `xml:"checkable,attr"`
+	Checked       bool `xml:"checked,attr"`
+	Selected      bool `xml:"selected,attr"`
+	Clickable     bool `xml:"clickable,attr"`
+	LongClickable bool `xml:"long-clickable,attr"`
+	Scrollable    bool `xml:"scrollable,attr"`
+	Enabled       bool `xml:"enabled,attr"`
+	Focused       bool `xml:"focused,attr"`
+
+	Children []node `xml:"node"`
+}
+
+// elements flattens the tree, without the layouts that show and do nothing. It is
+// given the texts that were typed in the episode.
+func (w *window) elements(typed []string) []envs.Element {
+	list, seen := []envs.Element{}, map[string]int{}
+	var add func(n *node, depth int, within envs.Role)
+	add = func(n *node, depth int, within envs.Role) {
+		e := n.element(within, typed)
+		if depth == 0 && w.floats(e.Bounds) {
+			e.Role = envs.RoleDialog
+		}
+		if depth == 0 || e.Role != envs.RoleGroup || e.Name() != "" || e.Focused || e.Checked {
+			e.ID, e.Depth = n.identity(&e), depth
+			if seen[e.ID]++; seen[e.ID] > 1 {
+				e.ID = fmt.Sprint(e.ID, "~", seen[e.ID])
+			}
+			list, depth, within = append(list, e), depth+1, e.Role
+		}
+		for i := range n.Children {
+			add(&n.Children[i], depth, within)
+		}
+	}
+	for i := range w.roots {
+		add(&w.roots[i], 0, "")
+	}
+	return list
+}
+
+// floats reports whether the window is a dialog, a menu or the shade. An app's own
+// leaves out no more of the screen than the system's bars.
+func (w *window) floats(r envs.Rect) bool {
+	const filled = 0.8
+	return float64(r.Right-r.Left) < filled*float64(w.width) || float64(r.Bottom-r.Top) < filled*float64(w.height) || w.pkg == "com.android.systemui"
+}
+
+func (n *node) element(within envs.Role, typed []string) envs.Element {
+	e := envs.Element{
+		Role: n.role(within), Text: n.Text, Label: n.Description,
+		Clickable: n.Clickable || n.LongClickable, Scrollable: n.Scrollable, Checked: n.Checked || n.Selected, Focused: n.Focused, Disabled: !n.Enabled,
+	}
+	b := &e.Bounds
+	_, _ = fmt.Sscanf(n.Bounds, "[%d,%d][%d,%d]", &b.Left, &b.Top, &b.Right, &b.Bottom) // Without them it is nowhere.
+	b.Right, b.Bottom = max(b.Left, b.Right), max(b.Top, b.Bottom)                      // Clipping can turn them over.
+	if e.Role != envs.RoleInput {
+		return e
+	}
+
+	// An empty field gives its hint as its text. Taken for a value, that would raise
+	// an alert at the first typing, and a retry would type the hint too.
+	switch {
+	case n.Hint != nil:
+		if e.Text, e.Label = "", cmp.Or(e.Label, *n.Hint); n.Text != *n.Hint {
+			e.Value = n.Text
+		}
+	case slices.ContainsFunc(typed, func(text string) bool { return strings.Contains(n.Text, text) }):
+		e.Text, e.Value = "", n.Text
+	}
+	return e
+}
+
+// dialogs are the views of a dialog whose window may fill the screen.
+var dialogs = []string{"parentPanel", "design_bottom_sheet", "grant_dialog"}
+
+func (n *node) role(within envs.Role) envs.Role {
+	is := func(classes ...string) bool {
+		return slices.ContainsFunc(classes, func(c string) bool { return strings.HasSuffix(n.Class, c) })
+	}
+	switch clickable := n.Clickable || n.LongClickable; {
+	case slices.Contains(dialogs, n.shortResource()) && within != envs.RoleDialog:
+		return envs.RoleDialog
+	case is("EditText", "AutoCompleteTextView"):
+		return envs.RoleInput
+	case is("ProgressBar"):
+		return envs.RoleProgress
+	case is("TextClock", "AnalogClock", "Chronometer") || n.Resource == "com.android.systemui:id/clock":
+		return envs.RoleClock
+	case n.Checkable:
+		return envs.RoleSwitch
+	case is("SeekBar", "RatingBar"):
+		return "slider"
+	case n.Scrollable || is("RecyclerView", "ListView", "GridView"):
+		return envs.RoleList
+	case clickable && within == envs.RoleList && !is("Button"):
+		return envs.RoleItem
+	case clickable || is("Button"):
+		return envs.RoleButton
+	case n.Text != "":
+		return envs.RoleText
+	}
+	return envs.RoleGroup
+}
+
+func (n *node) shortResource() string { return n.Resource[strings.LastIndex(n.Resource, "/")+1:] }
+
+// identity names an element by what it is and says, and not by its place, so that an
+// action on a screen that has moved on misses rather than hits a neighbour.
+func (n *node) identity(e *envs.Element) string {
+	id := strings.ReplaceAll(cmp.Or(n.shortResource(), string(e.Role)), "~", "-")
+	switch e.Role {
+	case envs.RoleText, envs.RoleButton, envs.RoleItem:
+		if name := n.firstName(); name != "" {
+			id += fmt.Sprintf("-%.4s", state.Digest(name))
+		}
+	}
+	return id
+}
+
+func (n *node) firstName() string {
+	name := cmp.Or(n.Description, n.Text)
+	for i := 0; i < len(n.Children) && name == ""; i++ {
+		if role := n.Children[i].role(""); role != envs.RoleClock && role != envs.RoleProgress {
+			name = n.Children[i].firstName()
+		}
+	}
+	return name
+}
