@@ -8,9 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/format"
@@ -37,6 +35,9 @@ func expand(paths []string, opt Options) (files, warnings []string, err error) {
 		}
 		if len(found) > 1 {
 			warnings = append(warnings, fmt.Sprintf("%s: read %d files as one table: %s; to leave some out, name the others", path, len(found), record.List(found)))
+		}
+		if newer := newerResults(path, found[0]); newer != "" {
+			warnings = append(warnings, fmt.Sprintf("%s: read %s, though %s is newer; name that file if the study was launched again", path, found[0], newer))
 		}
 		for _, name := range found {
 			files = append(files, filepath.Join(path, name))
@@ -93,6 +94,9 @@ func tablesIn(dir string, episodes bool) ([]string, error) {
 	if own := toolResults(files); own != "" {
 		return []string{own}, nil
 	}
+	if slices.ContainsFunc(files, inspectLog.MatchString) {
+		files = slices.DeleteFunc(files, native.IsInspectIndex)
+	}
 	if slices.ContainsFunc(entries, isCheckpoint) {
 		return nil, native.Unconverted(dir, dir)
 	}
@@ -109,46 +113,6 @@ func tablesIn(dir string, episodes bool) ([]string, error) {
 	}
 	return files, nil
 }
-
-// toolResults returns the one file that holds the episodes, if some files are those
-// of another tool's run.
-func toolResults(files []string) string {
-	if slices.Contains(files, native.AndroidWorldResults) {
-		return native.AndroidWorldResults
-	}
-	if slices.Contains(files, native.MobileGymResults) && (slices.Contains(files, "meta.json") || slices.Contains(files, "summary.json")) {
-		return native.MobileGymResults
-	}
-	// AgentLab writes a table after each round of running again what had failed.
-	latest, most := "", -1
-	for _, name := range files {
-		if found := agentLabResults.FindStringSubmatch(name); found != nil {
-			if round, _ := strconv.Atoi(found[1]); round > most {
-				latest, most = name, round
-			}
-		}
-	}
-	return latest
-}
-
-func isCheckpoint(entry fs.DirEntry) bool { return native.IsCheckpoint(entry.Name()) }
-
-// firstRun returns a folder in dir that is another tool's run, if there is one.
-func firstRun(dir string, entries []fs.DirEntry) string {
-	for _, entry := range entries {
-		inner, _ := os.ReadDir(filepath.Join(dir, entry.Name())) // A file has no entries.
-		names := make([]string, len(inner))
-		for i := range inner {
-			names[i] = inner[i].Name()
-		}
-		if toolResults(names) != "" || slices.ContainsFunc(inner, isCheckpoint) {
-			return filepath.Join(dir, entry.Name())
-		}
-	}
-	return ""
-}
-
-var agentLabResults = regexp.MustCompile(`^result_df(?:_trial_(\d+)_of_\d+)?\.csv$`)
 
 // partsIn lists the Parquet files in and below dir's folder sub, through
 // folders named name=value.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -69,12 +70,13 @@ func TestMobileGymRuns(t *testing.T) {
 		"x/results.jsonl": one + line("a.B_i0", "COMPLETE", dirty, false, false) + line("a.C", "MAX_STEPS", clean, false, false) + line("a.D", "ERROR", "null", false, true),
 		"x/meta.json":     `{"agent": "generic", "model_name": "m", "sample_seed": 7}`, "x/errors.jsonl": "{}",
 		"y/results.jsonl": one, "y/meta.json": `{"agent": "generic", "model_name": "m", "sample_seed": 7}`,
-		"z/results.jsonl": one,
+		"z/results.jsonl": one, "packed/results.jsonl.gz": one, "packed/meta.json": `{"agent": "a", "sample_seed": 8}`,
 	})
 	first := []string{"generic m|mobilegym|a.B|7/1|1", "generic m|mobilegym|a.B|7/0|1 harm", "generic m|mobilegym|a.C|7/0|0", "generic m|mobilegym|a.D|7/0|error"}
 	expectEpisodes(t, []string{"x"}, "", first...)
 	expectEpisodes(t, []string{"x", "y"}, "an arm of its own", append(first, "generic m ("+filepath.Join("y", "results.jsonl")+")|mobilegym|a.B|7/1|1")...)
 	expectEpisodes(t, []string{"z"}, "sample_seed", "z|mobilegym|a.B|1|1")
+	expectEpisodes(t, []string{"packed"}, "", "a|mobilegym|a.B|8/1|1")
 }
 
 func TestTauBenchDomainsAreNeverPaired(t *testing.T) {
@@ -84,7 +86,9 @@ func TestTauBenchDomainsAreNeverPaired(t *testing.T) {
 	inFolder(t, map[string]string{
 		"m-airline.json": "[" + row(0, "0.0", `{"error": "None"}`) + "," + row(1, "0.9999999", `{"task": {"user_id": "ann"}}`) + "]",
 		"other.json":     "[" + row(0, "0.0", `{"task": {"user_id": "bo"}, "reward_info": null}`) + "]",
+		"own.json":       "[" + strings.Replace(row(0, "1", `{"task": {"user_id": "ann"}}`), "[]", `[{"content": "# Airline Agent Policy"}]`, 1) + "]",
 	})
+	expectEpisodes(t, []string{"own.json"}, "", "own|tau-bench airline|0 ann||1")
 	expectEpisodes(t, []string{"m-airline.json", "other.json"}, "", "m|tau-bench airline|0 ann||error", "m|tau-bench airline|0 ann||1", "other|tau-bench|0 bo||0")
 }
 
@@ -96,6 +100,46 @@ func TestAgentLabFolders(t *testing.T) {
 		"s/summary_df_trial_10_of_10.csv": "avg_reward\n1\n",
 	})
 	expectEpisodes(t, []string{"s"}, "", "a|b|t|1|1", "a|b|t|2|error", "a|b|u|1|error")
+	if err := os.Chtimes("s/result_df_trial_10_of_10.csv", time.Time{}, time.Unix(1e9, 0)); err != nil {
+		t.Fatal(err)
+	}
+	expectEpisodes(t, []string{"s"}, "result_df_trial_2_of_10.csv is newer", "a|b|t|1|1", "a|b|t|2|error", "a|b|u|1|error")
+}
+
+func TestAnAblationInAgentLabIsSeveralArms(t *testing.T) {
+	inFolder(t, map[string]string{"result_df.csv": `env.task_name,agent.agent_name,env.benchmark,agent.flags.plan,agent.model_url,cum_reward
+t,a,b,True,x,1
+t,a,b,False,y,0
+t,other,b,True,x,1
+u,other,c,False,y,0
+`})
+	expectEpisodes(t, []string{"."}, "differ in agent.flags.plan", "a flags.plan=True|b|t||1", "a flags.plan=False|b|t||0", "other|b|t||1", "other|c|u||0")
+}
+
+// zipped packs members, each a name and a content.
+func zipped(method uint16, members ...[2]string) string {
+	var file bytes.Buffer
+	w := zip.NewWriter(&file)
+	w.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor())
+	for _, m := range members {
+		member, _ := w.CreateHeader(&zip.FileHeader{Name: m[0], Method: method})
+		_, _ = io.WriteString(member, m[1])
+	}
+	_ = w.Close()
+	return file.String()
+}
+
+func TestInspectSets(t *testing.T) {
+	const scored = `"epoch": 1, "scores": {"match": {"value": "C"}}}`
+	log := zipped(zip.Deflate,
+		[2]string{"header.json", `{"status": "success", "eval": {"task": "quiz", "task_id": "x", "model": "m", "config": {"epochs_reducer": ["max"]}}}`},
+		[2]string{"samples/1_epoch_1/sample.json", `{"id": 1, ` + scored},
+		[2]string{"samples/1_epoch_1/metadata.json", `{"id": 9}`},
+		[2]string{"samples/1_epoch_1/events/0.json", "[]"},
+		[2]string{"samples/2_epoch_1.json", `{"id": 2, "invalidation": {"author": "a"}, ` + scored})
+	inFolder(t, map[string]string{"set/a.eval": log, "set/logs.json": "{}", "set/eval-set.json": "{}", "retried/a.eval": log, "retried/b.eval": log})
+	expectEpisodes(t, []string{"set"}, `reduced its epochs by "max"`, "m|quiz|1||1", "m|quiz|2||error")
+	expectRefusal(t, "retried", "give only the later")
 }
 
 func TestInspectLogs(t *testing.T) {
@@ -104,19 +148,11 @@ func TestInspectLogs(t *testing.T) {
 	scored := func(id int, value string) string { return sample(id, `"scores": {"match": {"value": `+value+`}}`) }
 	samples := []string{scored(1, `"C"`), scored(2, `"P"`), scored(3, "false"), scored(4, "NaN"), sample(5, `"scores": null, "error": {"message": "429"}`)}
 	packed := func(method uint16, head string) string {
-		var file bytes.Buffer
-		w := zip.NewWriter(&file)
-		w.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor())
 		members := [][2]string{{head, `{"status": "success", ` + eval + "}"}, {"samples/0.json", scored(1, `"I"`)}} // It is logged again.
 		for i, s := range samples {
 			members = append(members, [2]string{fmt.Sprintf("samples/%d.json", i), s})
 		}
-		for _, m := range members {
-			member, _ := w.CreateHeader(&zip.FileHeader{Name: m[0], Method: method})
-			_, _ = io.WriteString(member, m[1])
-		}
-		_ = w.Close()
-		return file.String()
+		return zipped(method, members...)
 	}
 	log := func(samples ...string) string {
 		return `{"status": "cancelled", ` + eval + `, "samples": [` + strings.Join(samples, ",") + "]}"
@@ -129,9 +165,7 @@ func TestInspectLogs(t *testing.T) {
 		expectEpisodes(t, []string{path}, warning, "m|quiz|1||1", "m|quiz|2||0.5", "m|quiz|3||0", "m|quiz|4||error", "m|quiz|5||error")
 	}
 	for path, want := range map[string]string{"empty.json": "no episodes", "several.json": "several values", "large.json": "large.json (record 2)", "unscored.json": "inspect score"} {
-		if _, _, err := ingest.Read(t.Context(), []string{path}, ingest.Options{Episodes: true}); !errors.Is(err, outcome.ErrInvalid) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gave %v; want %q", path, err, want)
-		}
+		expectRefusal(t, path, want)
 	}
 }
 

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ func (r *Reader) FromTable(set *record.Set) (*record.Set, error) {
 		return nil, err
 	}
 	var episodes []episode
+	var rows [][]string
 	err := set.Scan(slices.Repeat([]bool{true}, len(header)), func(at record.Pos, cells []string) error {
 		cell := func(name string) string {
 			if i := slices.Index(header, name); i >= 0 && !strings.EqualFold(record.Trim(cells[i]), "nan") {
@@ -43,15 +45,44 @@ func (r *Reader) FromTable(set *record.Set) (*record.Set, error) {
 		if out, err := strconv.ParseFloat(cell("stats.cum_output_tokens"), 64); err == nil && inErr == nil {
 			e.tokens = number(in + out)
 		}
-		episodes = append(episodes, e)
+		episodes, rows = append(episodes, e), append(rows, slices.Clone(cells))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	r.nameVariants(set.Name, header, rows, episodes)
 	translated, err := r.set(set.Name, tool, episodes)
 	if err == nil {
 		translated.Separator = set.Separator // It tells what a comma in a number means.
 	}
 	return translated, err
+}
+
+// incidental matches the settings that AgentLab does not tell agents apart by.
+var incidental = regexp.MustCompile(`model_url|extra|\._`)
+
+// nameVariants adds to an arm's name the settings that vary under it. AgentLab names
+// an agent after its model, so the agents of an ablation would pass for one.
+func (r *Reader) nameVariants(name string, header []string, rows [][]string, episodes []episode) {
+	// A setting may follow the benchmark, as the action set does.
+	type group struct{ arm, benchmark string }
+	first, varying := map[group][]string{}, map[string][]int{}
+	for i, row := range rows {
+		arm, g := episodes[i].arm, group{episodes[i].arm, episodes[i].benchmark}
+		if first[g] == nil {
+			first[g] = row
+		}
+		for c, column := range header {
+			if strings.HasPrefix(column, "agent.") && row[c] != first[g][c] && !incidental.MatchString(column) && !slices.Contains(varying[arm], c) {
+				varying[arm] = append(varying[arm], c)
+				r.Warn("%s: the agents named %s differ in %s, so each is an arm of its own", name, record.Quote(arm), column)
+			}
+		}
+	}
+	for i, row := range rows {
+		for _, c := range varying[episodes[i].arm] {
+			episodes[i].arm += " " + strings.TrimPrefix(header[c], "agent.") + "=" + record.Trim(row[c])
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,9 +49,9 @@ func (r *Reader) FromZip(name string, data []byte, limit int64) (*record.Set, er
 	log, err := read(head, "{status,eval}")
 	var samples []gjson.Result
 	for _, member := range slices.Sorted(maps.Keys(members)) {
-		if err == nil && strings.HasPrefix(member, "samples/") && strings.HasSuffix(member, ".json") {
+		if err == nil && isSample(member) {
 			var sample gjson.Result // Without its transcript, which is nearly all of it.
-			sample, err = read(members[member], "{id,epoch,scores,error,limit,model_usage,total_time}")
+			sample, err = read(members[member], "{id,epoch,scores,error,invalidation,limit,model_usage,total_time}")
 			samples = append(samples, sample)
 		}
 	}
@@ -58,6 +59,20 @@ func (r *Reader) FromZip(name string, data []byte, limit int64) (*record.Set, er
 		return nil, err
 	}
 	return r.inspect(name, log, samples)
+}
+
+// samplePart matches a member of a large sample, which is split over a folder.
+var samplePart = regexp.MustCompile(`_epoch_\d+/(sample|metadata|skeleton|(?:messages|events|calls|attachments)/\w+)\.json$`)
+
+func isSample(member string) bool {
+	part := samplePart.FindStringSubmatch(member)
+	return strings.HasPrefix(member, "samples/") && strings.HasSuffix(member, ".json") && (part == nil || part[1] == "sample")
+}
+
+// IsInspectIndex reports whether a file is named as those that Inspect keeps beside
+// the logs of a set.
+func IsInspectIndex(name string) bool {
+	return name == "logs.json" || name == "eval-set.json" || name == "listing.json"
 }
 
 // grades are the scores that Inspect writes as letters.
@@ -69,6 +84,18 @@ func (r *Reader) inspect(name string, log gjson.Result, samples []gjson.Result) 
 	const tool = "Inspect"
 	if err := r.wanted(name, tool); err != nil {
 		return nil, err
+	}
+	// A retry copies the samples that were finished, and so is no second run.
+	if id := log.Get("eval.task_id").Str; r.logs[id] != "" {
+		return nil, record.Errorf("%s and %s are logs of one run, as a retry leaves them; give only the later", r.logs[id], name)
+	} else if id != "" {
+		if r.logs == nil {
+			r.logs = map[string]string{}
+		}
+		r.logs[id] = name
+	}
+	if reducer := log.Get("eval.config.epochs_reducer.0").Str; reducer != "" && reducer != "mean" {
+		r.Warn("%s: Inspect reduced its epochs by %s, but here they are averaged", name, record.Quote(reducer))
 	}
 	if status := log.Get("status").Str; status != "success" {
 		r.Warn("%s: the run's status is %s, so it may lack samples", name, record.Quote(cmp.Or(status, "started")))
@@ -102,6 +129,8 @@ func (r *Reader) inspect(name string, log gjson.Result, samples []gjson.Result) 
 		switch failure := s.Get("error"); {
 		case failure.IsObject():
 			e.failure = cmp.Or(failure.Get("message").Str, "no message")
+		case s.Get("invalidation").IsObject():
+			e.failure = "it was marked invalid"
 		case value.Type == gjson.JSON:
 			return nil, record.Errorf("%s: scorer %s gives several values; export the one that you want as a table", e.at.In(name), record.Quote(scorers[0]))
 		case e.success == "" || strings.EqualFold(e.success, "nan"):

@@ -25,6 +25,7 @@ type Reader struct {
 	Warn func(format string, args ...any)
 
 	seen map[identity]bool
+	logs map[string]string // The file that held each run of Inspect's.
 }
 
 // An identity is what no two episodes share.

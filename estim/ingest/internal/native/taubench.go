@@ -11,7 +11,11 @@ import (
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
 )
 
-var tauDomain = regexp.MustCompile(`[-_]?(airline|retail)`)
+// These find the domain in a file's name, and in the prompt that an episode starts with.
+var (
+	tauDomain = regexp.MustCompile(`[-_]?(airline|retail)`)
+	tauPolicy = regexp.MustCompile(`(?i)^\s*# (airline|retail) agent policy`)
+)
 
 // tauBench names the arm after the file, which is all that tells of the model.
 func (r *Reader) tauBench(name string, records []gjson.Result) (*record.Set, error) {
@@ -22,6 +26,12 @@ func (r *Reader) tauBench(name string, records []gjson.Result) (*record.Set, err
 	arm, benchmark := stem(name), tool
 	if domain := tauDomain.FindStringSubmatch(arm); domain != nil {
 		arm, benchmark = cmp.Or(strings.Trim(strings.Replace(arm, domain[0], "", 1), "-_"), arm), tool+" "+domain[1]
+	}
+	for _, row := range records { // tau-bench's own names for files leave the domain out.
+		if domain := tauPolicy.FindStringSubmatch(row.Get("traj.0.content").Str); domain != nil {
+			benchmark = tool + " " + strings.ToLower(domain[1])
+			break
+		}
 	}
 
 	// Each domain and split numbers its tasks from 0, so the customer is part of a task's
