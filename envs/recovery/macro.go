@@ -96,6 +96,10 @@ func (x *Attempt) Act(ctx context.Context, a envs.Action) error {
 // budget, the macro has failed, and may not use what the model gave.
 func (x *Attempt) Charge(c envs.Cost) error {
 	x.episode.Cost = x.episode.Cost.Plus(c)
+	return x.debit(c)
+}
+
+func (x *Attempt) debit(c envs.Cost) error {
 	x.left.Calls, x.left.Tokens, x.left.Millis = x.left.Calls-c.Calls, x.left.Tokens-c.Tokens, x.left.Millis-c.Millis
 	if c != (envs.Cost{}) && min(x.left.Calls, x.left.Tokens, x.left.Millis) < 0 {
 		x.left.Steps = 0
@@ -104,7 +108,18 @@ func (x *Attempt) Charge(c envs.Cost) error {
 	return nil
 }
 
+// A meter is a Replanner that tells its reply apart from the rest of its cost.
+type meter interface {
+	ReplanMetered(ctx context.Context, t envs.Turn, maxTokens int) (r envs.Record, cost envs.Cost, replyTokens int, err error)
+}
+
 // Replan updates the task-state record once, for the agent's next turn.
+//
+// The budget is on reasoning. A real model's cost is mostly its prompt, its retries
+// and its server's queue, and a macro that failed for those would measure the
+// infrastructure. So a Replanner may have a method ReplanMetered, which is Replan
+// with the tokens of the reply alone as its third result. The episode then pays the
+// whole cost, and the budget pays one call and that reply.
 func (x *Attempt) Replan(ctx context.Context) error {
 	e := x.episode
 	planner, ok := e.Agent.(envs.Replanner)
@@ -116,8 +131,9 @@ func (x *Attempt) Replan(ctx context.Context) error {
 		return fmt.Errorf("%w: it has no model call left", ErrFailed)
 	}
 	turn := envs.Turn{Goal: e.Goal, Step: len(e.History), Screen: e.Screen, Interventions: e.turn.Interventions, Alert: x.Alert}
-	record, cost, err := planner.Replan(ctx, turn, x.left.Tokens)
-	over := x.Charge(cost)
+	record, cost, budgeted, err := replan(ctx, planner, turn, x.left.Tokens)
+	e.Cost = e.Cost.Plus(cost)
+	over := x.debit(budgeted)
 	if err != nil {
 		return fmt.Errorf("the agent failed to replan: %w", err)
 	}
@@ -125,6 +141,16 @@ func (x *Attempt) Replan(ctx context.Context) error {
 		e.turn.Record = &record
 	}
 	return over
+}
+
+func replan(ctx context.Context, planner envs.Replanner, t envs.Turn, maxTokens int) (r envs.Record, cost, budgeted envs.Cost, err error) {
+	if m, ok := planner.(meter); ok {
+		r, cost, budgeted.Tokens, err = m.ReplanMetered(ctx, t, maxTokens)
+		budgeted.Calls = 1
+		return r, cost, budgeted, err
+	}
+	r, cost, err = planner.Replan(ctx, t, maxTokens)
+	return r, cost, cost, err
 }
 
 // try runs a macro if it is feasible on the present screen.

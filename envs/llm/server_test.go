@@ -1,0 +1,47 @@
+package llm
+
+import (
+	"cmp"
+	"os"
+	"testing"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/need"
+)
+
+// This asks nothing of the model's wits, so any will do, on a server that honours seeds.
+func TestARealServer(t *testing.T) {
+	conn, model := DefaultConnection(), DefaultModel()
+	conn.URL = need.OptIn(t, "FORKGAP_MODEL_URL", "the address of a chat server that needs no key, such as llama.cpp's")
+	model.Name = cmp.Or(os.Getenv("FORKGAP_MODEL"), "any")
+	ledger := NewLedger(t.TempDir(), func(text string) { t.Log(text) })
+	client, err := NewClient("m", model, conn, ledger)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+
+	var texts []string
+	for _, seed := range []uint64{1, 2, 1} {
+		reply, err := client.Complete(t.Context(), Request{User: "Invent a very long list of words.", MaxTokens: 16, Seed: seed})
+		if texts = append(texts, reply.Text); err != nil || reply.Tokens < 1 || reply.Tokens > 16 || reply.Cut && reply.Tokens != 16 {
+			t.Fatalf("a limit of 16 tokens gave %+v, %v", reply, err)
+		}
+	}
+	if texts[0] != texts[2] || texts[0] == texts[1] {
+		t.Errorf("the seeds 1, 2 and 1 gave %q", texts)
+	}
+
+	opt := DefaultOptions()
+	opt.MaxTokens = 96
+	agent, _ := NewAgent(client, opt)
+	for range 2 {
+		d := act(t, agent, envs.Turn{})
+		if t.Logf("it chose %v, for %+v", d.Action, d.Cost); d.Cost.Calls != 1 || d.Cost.Tokens < 100 {
+			t.Error("want one call, and the prompt among its tokens")
+		}
+	}
+	if a := ledger.accounts["m"]; a.Calls != 5 || a.Estimated > 0 {
+		t.Errorf("the ledger has %+v; want five calls with the server's own counts", a)
+	}
+}
