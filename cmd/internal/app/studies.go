@@ -133,7 +133,7 @@ func overlay(base, over []string, indent string) (lines []string) {
 		if b.body != nil && blocks[i].body != nil {
 			b.body = overlay(blocks[i].body, b.body, indent+"  ")
 		}
-		b.above = append(blocks[i].above, slices.DeleteFunc(b.above, func(line string) bool { return line == "" })...)
+		b.above = slices.Concat(blocks[i].above, slices.DeleteFunc(b.above, func(line string) bool { return line == "" }))
 		blocks[i], last = b, i
 	}
 	for _, b := range blocks {

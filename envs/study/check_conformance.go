@@ -1,0 +1,67 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/envtest"
+	"github.com/forkgap/forkgap/internal/bank"
+)
+
+// conformanceTasks is how many tasks the suite is run on. Each takes some twenty resets.
+const conformanceTasks = 3
+
+// conform runs package envtest under the watchdog, and lists each of its checks.
+func (c *checker) conform(ctx context.Context) {
+	tasks, settle := c.setup.frozen.Environment.Tasks, c.setup.kit.Settle
+	opt := envtest.Options{Seed: c.setup.Seed, Settle: max(settle.Delay+settle.Limit, time.Second)}
+	for i, n := 0, min(len(tasks), conformanceTasks); i < n; i++ {
+		opt.Tasks = append(opt.Tasks, tasks[i*len(tasks)/n].ID)
+	}
+	results, _ := attempt(ctx, c, c.spare, Check{Part: "conformance", Name: "suite"}, func(ctx context.Context, w *worker, k *Check) ([]envtest.Result, error) {
+		defer k.clock("all")()
+		k.pass("it ran on %s", list(opt.Tasks))
+		return envtest.Check(ctx, watchedDriver{c.study.Driver, w.env.pulse}, opt), nil
+	})
+	for _, r := range results {
+		k := Check{Part: "conformance", Name: r.Name, Status: statusPassed}
+		if r.Err != nil {
+			k.fail(fmt.Sprint(r.Err), "mend the environment; the manual's page on environments has the rules")
+		}
+		c.Checks = append(c.Checks, k)
+	}
+}
+
+// A watchedDriver shows a watchdog that the calls to its environments still return.
+type watchedDriver struct {
+	envs.Driver
+	pulse *atomic.Int64
+}
+
+func (d watchedDriver) Open(ctx context.Context) (envs.Env, error) {
+	env, err := d.Driver.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &tape{env: env, pulse: d.pulse}
+	t.beat().Add(1)
+	context.AfterFunc(ctx, func() { _ = survive(t.Close) }) // It may free a call that hangs.
+	return watchedEnv{t}, nil
+}
+
+// A watchedEnv passes on the optional abilities that the suite asks for.
+type watchedEnv struct{ *tape }
+
+func (e watchedEnv) Inject(ctx context.Context, fault string) error {
+	return e.move(ctx, bank.Move{Inject: fault})
+}
+
+func (e watchedEnv) Disturb(ctx context.Context, seed uint64) error { return e.disturb(ctx, seed) }
+
+func (e watchedEnv) Truth(ctx context.Context) (envs.Truth, error) {
+	_, err := e.truth(ctx)
+	return envs.Truth{}, err // The suite asks only that it works.
+}
