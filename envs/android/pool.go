@@ -17,13 +17,14 @@ type pool struct {
 	mu      sync.Mutex
 	seats   []*seat
 	waiting []*request      // The oldest first.
-	asked   map[string]bool // The snapshots that a restore has asked for.
+	refused map[string]bool // The snapshots that were on a busy emulator.
 }
 
 // A seat is an environment's place in the pool.
 type seat struct {
 	on   *emulator // Nil until it has one.
 	busy bool      // The emulator's state is needed.
+	last string    // The snapshot that it asked for last.
 }
 
 // A request is a seat's wait for an emulator, or for any that has no seat.
@@ -71,15 +72,17 @@ func (p *pool) hold(s *seat) *emulator {
 //
 // To share an emulator leaves another idle, so a snapshot on another seat's is
 // refused at first: the runner then replays the point where it is, and verifies it.
-// One that is asked for again is in use or could not be rebuilt, and is worth a wait.
+// One that is asked for again could not be rebuilt, and is worth a wait. So is the
+// one that the seat was using when its emulator was traded away.
 func (p *pool) move(ctx context.Context, s *seat, to *emulator, snapshot string, patience time.Duration) bool {
 	p.mu.Lock()
-	owner, again := p.owner(to), p.asked[snapshot]
-	p.asked[snapshot] = true
+	owner, again := p.owner(to), p.refused[snapshot] || s.last == snapshot
 	free := owner == nil || owner == s
-	if free {
+	if s.last = snapshot; free {
 		s.on, s.busy = to, true
 		p.grant()
+	} else {
+		p.refused[snapshot] = true
 	}
 	p.mu.Unlock()
 	return free || again && p.await(ctx, s, to, patience)

@@ -1,0 +1,79 @@
+package standin
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/forkgap/forkgap/internal/need"
+)
+
+// A Server is a real adb server on a port of its own, which looks for no devices.
+type Server struct {
+	Program string
+	Port    int
+}
+
+// Quiet keeps any adb server from scanning for emulators, on USB or on the network.
+func Quiet() []string {
+	return []string{"ADB_EMU=0", "ADB_LOCAL_TRANSPORT_MAX_PORT=0", "ADB_USB=0", "ADB_MDNS=0"}
+}
+
+// NewServer starts one for the length of a test, or skips the test without adb.
+func NewServer(t testing.TB) Server {
+	t.Helper()
+	program := need.Program(t, "adb")
+	l := listen(t, 0)
+	port := l.Addr().(*net.TCPAddr).Port
+	_ = l.Close()
+	home := t.TempDir()
+	keys := filepath.Join(home, ".android") // With an empty key, it spends no time making one.
+	if err := errors.Join(os.Mkdir(keys, 0o700), os.WriteFile(filepath.Join(keys, "adbkey"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(program, "-L", fmt.Sprint("tcp:", port), "nodaemon", "server")
+	cmd.Env = append(Quiet(), "HOME="+home, "TMPDIR="+home, "ANDROID_USER_HOME="+keys)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		conn, err := net.Dial("tcp", loopback(port))
+		if err == nil {
+			_ = conn.Close()
+			return Server{program, port}
+		} else if time.Since(start) > time.Minute {
+			t.Fatalf("the adb server did not start: %v", err)
+		}
+	}
+}
+
+// ClosedPort returns one that the test holds, and on which nothing listens.
+func ClosedPort(t testing.TB) int {
+	l := listen(t, 0)
+	conn, err := net.Dial("tcp", l.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = conn.Close(), l.Close() })
+	return conn.LocalAddr().(*net.TCPAddr).Port
+}
+
+func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+func listen(t testing.TB, port int) net.Listener {
+	l, err := net.Listen("tcp", loopback(port))
+	if err != nil && port == 0 {
+		t.Fatal(err)
+	}
+	return l
+}
