@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -52,6 +53,9 @@ type Options struct {
 
 	// Grace is how long Close lets the child clean up. Zero means 3 seconds.
 	Grace time.Duration
+
+	// Stderr, if set, gets a copy of what the child prints.
+	Stderr io.Writer
 }
 
 // A Process is a running child. It is safe for concurrent use, and calls take turns.
@@ -117,7 +121,7 @@ func (p *Process) launch() error {
 	cmd := exec.Command(p.opt.Command[0], p.opt.Command[1:]...)
 	cmd.Dir = p.opt.Dir
 	cmd.Env = append(cmd.Environ(), p.opt.Env...)
-	p.cmd, p.stdin, p.stdout, p.stderr = cmd, stdin, stdout, newTail(cmd.Env)
+	p.cmd, p.stdin, p.stdout, p.stderr = cmd, stdin, stdout, newTail(cmd.Env, p.opt.Stderr)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childIn, childOut, p.stderr, linger
 	isolate(cmd)
 	if err := cmd.Start(); err != nil {

@@ -2,6 +2,7 @@ package child
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ const (
 type tail struct {
 	mu   sync.Mutex
 	data []byte
+	log  io.Writer // It may be nil.
 
 	// secrets hides the values of variables that look like keys, since errors are
 	// kept in a study's bank.
@@ -29,19 +31,22 @@ type tail struct {
 
 var secretName = regexp.MustCompile(`(?i)key|token|secret|password`)
 
-func newTail(environ []string) *tail {
+func newTail(environ []string, log io.Writer) *tail {
 	var pairs []string
 	for _, entry := range slices.SortedFunc(slices.Values(environ), func(a, b string) int { return len(b) - len(a) }) {
 		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && secretName.MatchString(name) {
 			pairs = append(pairs, value, "$"+name)
 		}
 	}
-	return &tail{secrets: strings.NewReplacer(pairs...)}
+	return &tail{log: log, secrets: strings.NewReplacer(pairs...)}
 }
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.log != nil {
+		_, _ = t.log.Write(data) // A full disk should not block the child.
+	}
 	if t.data = append(t.data, data...); len(t.data) > 2*tailBytes {
 		t.data = slices.Clone(t.data[len(t.data)-tailBytes:])
 	}

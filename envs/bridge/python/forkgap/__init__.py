@@ -5,15 +5,20 @@ file. forkgap.examples has one of each.
 """
 
 from forkgap._agent import Agent
+from forkgap._environment import Environment
 from forkgap._errors import Diverged, Failed, Gone, Stop
+from forkgap._judge import Judge
+from forkgap._parts import Attempt, Kit, Macro, Parts
 from forkgap._serve import serve
 from forkgap._types import (
     Action,
     Alert,
+    Budget,
     Cost,
     Decision,
     Effect,
     Element,
+    Evidence,
     Info,
     Judgement,
     Observation,
@@ -33,17 +38,25 @@ __all__ = [
     "Action",
     "Agent",
     "Alert",
+    "Attempt",
+    "Budget",
     "Cost",
     "Decision",
     "Diverged",
     "Effect",
     "Element",
+    "Environment",
+    "Evidence",
     "Failed",
     "Gone",
     "Info",
+    "Judge",
     "Judgement",
+    "Kit",
+    "Macro",
     "Observation",
     "Overlay",
+    "Parts",
     "Point",
     "Record",
     "Rect",

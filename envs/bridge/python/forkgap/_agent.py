@@ -3,15 +3,13 @@
 import abc
 
 from forkgap import _codec
+from forkgap._role import Served, overridden
 from forkgap._types import Cost, Decision, Record, Turn
 from forkgap._wire import Handlers, Json
 
 
-class Agent(abc.ABC):
+class Agent(Served):
     """Acts on what it sees. Each worker has one, in a process of its own."""
-
-    version: str = ""
-    """Must be set, and changed whenever the agent could decide otherwise."""
 
     @abc.abstractmethod
     def act(self, turn: Turn) -> Decision:
@@ -30,42 +28,35 @@ class Agent(abc.ABC):
         never be unpickled.
         """
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record, Cost]:
-        """Optional: take stock after turn.alert, in at most one model call.
+    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost] | tuple[Record | None, Cost, int]:
+        """Optional: take stock after turn.alert, in one model call with a reply of at most max_tokens.
 
-        It leaves the memory alone, since a later turn carries the record. Without
-        this method, forkgap writes the record by rule.
+        Return the record, or None if the reply was none, which fails the macro; then
+        the whole cost; and then, if that includes a prompt, the tokens of the reply
+        alone. Leave the memory as it is, since a later turn carries the record.
+        Without this method, forkgap writes the record by rule.
         """
         raise NotImplementedError
 
-    def close(self) -> None:  # noqa: B027
-        """Optional: free what the agent holds."""
 
-
-def handlers(agent: Agent) -> Handlers:
-    def describe(_: Json) -> Json:
-        replans = type(agent).replan is not Agent.replan
-        return {
-            "version": _codec.encode(str, agent.version, "the agent's version"),
-            "abilities": ["replan"] if replans else [],
-        }
-
+def bind(agent: Agent) -> tuple[Json, Handlers]:
     def act(params: Json) -> object:
-        decision = agent.act(_codec.decode(Turn, params["turn"]))
-        return _codec.encode(Decision, decision, "act()")
+        return _codec.encode(Decision, agent.act(_codec.decode(Turn, params["turn"])), "act()")
 
     def save(_: Json) -> Json:
         return {"memory": _codec.encode(bytes, agent.save(), "save()")}
 
     def load(params: Json) -> None:
-        agent.load(_codec.decode(bytes, params["memory"]), int(params["seed"]))
+        agent.load(_codec.decode(bytes, params["memory"]), params["seed"])
 
     def replan(params: Json) -> Json:
-        turn = _codec.decode(Turn, params["turn"])
-        record, cost = agent.replan(turn, params["max_tokens"])
-        return {
-            "record": _codec.encode(Record, record, "replan()[0]"),
-            "cost": _codec.encode(Cost, cost, "replan()[1]"),
-        }
+        record, cost, *reply = agent.replan(_codec.decode(Turn, params["turn"]), params["max_tokens"])
+        result = {"cost": _codec.encode(Cost, cost, "replan()[1]")}
+        if reply:
+            result["reply_tokens"] = _codec.encode(int, reply[0], "replan()[2]")
+        if record is None:
+            return result | {"failed": "the agent wrote no record"}
+        return result | {"record": _codec.encode(Record, record, "replan()[0]")}
 
-    return {f.__name__: f for f in (describe, act, save, load, replan)}
+    description = {"abilities": overridden(agent, Agent, "replan")}
+    return description, {f"agent.{f.__name__}": f for f in (act, save, load, replan)}

@@ -59,7 +59,7 @@ def _within(module: str, packages: Collection[str]) -> bool:
 
 def _is_plain(kind: type) -> bool:
     """Whether all the state of a class's objects is in their attributes."""
-    return kind.__new__ is object.__new__ and not hasattr(kind, "__del__")
+    return not any("__new__" in vars(base) or "__del__" in vars(base) for base in kind.__mro__[:-1])
 
 
 def _slots(kind: type) -> dict[str, Any]:

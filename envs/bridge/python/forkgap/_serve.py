@@ -3,25 +3,50 @@
 from collections.abc import Callable
 from typing import Any
 
-from forkgap import _agent, _wire
-from forkgap._agent import Agent
+from forkgap import _agent, _codec, _environment, _judge, _parts, _wire
+from forkgap._role import Served
+
+_ROLES: dict[str, tuple[type[Served], Callable[[Any], tuple[_wire.Json, _wire.Handlers]]]] = {
+    "environment": (_environment.Environment, _environment.bind),
+    "agent": (_agent.Agent, _agent.bind),
+    "judge": (_judge.Judge, _judge.bind),
+    "parts": (_parts.Parts, _parts.bind),
+}
 
 
-def serve(*, agent: Callable[..., Agent] | None = None) -> None:
-    """Answer forkgap until it is done.
+def serve(
+    *,
+    environment: Callable[..., _environment.Environment] | None = None,
+    agent: Callable[..., _agent.Agent] | None = None,
+    judge: Callable[..., _judge.Judge] | None = None,
+    parts: Callable[..., _parts.Parts] | None = None,
+) -> None:
+    """Answer forkgap until it is done. Give exactly one argument.
 
-    agent is a class or a function, called with the settings as keyword arguments.
+    It is a class or a function, and is called once, with the study file's options
+    as keyword arguments. From here on, whatever is printed goes to standard error.
     """
-    made: list[Agent] = []
+    makers = {"environment": environment, "agent": agent, "judge": judge, "parts": parts}
+    given = [(role, make) for role, make in makers.items() if make is not None]
+    if len(given) != 1:
+        raise TypeError("serve takes exactly one of environment, agent, judge and parts")
+    [(role, make)] = given
+    base, bind = _ROLES[role]
+    if isinstance(make, base):
+        raise TypeError(f"serve takes the class {type(make).__name__} itself, and no instance of it")
+    made: list[Served] = []
 
-    def start(settings: dict[str, Any]) -> _wire.Handlers:
-        if agent is None:
-            return {}
-        made.append(agent(**settings))
-        return {f"agent.{k}": f for k, f in _agent.handlers(made[0]).items()}
+    def start(settings: _wire.Json) -> _wire.Handlers:
+        served = make(**settings)
+        if not isinstance(served, base):
+            raise TypeError(f"the {role} is a {type(served).__name__}; make it a subclass of forkgap.{base.__name__}")
+        made.append(served)
+        description, handlers = bind(served)
+        description = {"role": role, "version": _codec.encode(str, served.version, "version"), **description}
+        return {"describe": lambda _: description, **handlers}
 
     def close() -> None:
-        for part in made:
-            part.close()
+        for served in made:
+            served.close()
 
     _wire.serve(start, close)

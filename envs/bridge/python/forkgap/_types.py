@@ -1,7 +1,7 @@
 """The values that cross the bridge. They mirror those of the Go package envs."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Kind = Literal[
     "tap",
@@ -223,13 +223,9 @@ class Task:
 
 @dataclass(frozen=True)
 class Info:
-    """A kind of environment.
-
-    version changes whenever the same actions could have other results.
-    """
+    """A kind of environment."""
 
     name: str
-    version: str
     tasks: list[Task]
     simulator: bool = True  # False for a device, or an emulator of one.
     side_effects: bool = False  # Its judge can detect them.
@@ -261,3 +257,31 @@ class Overlay:
 
     confidence: float
     close: Action | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a judge is shown of a finished episode.
+
+    start and state are the environment's state after the reset and now, and are
+    None if it shows none. judgement is the environment's own, if the judge wants it.
+    """
+
+    task: str
+    seed: int
+    goal: str
+    screen: Observation
+    answers: list[str] = field(default_factory=list)  # Those of the agent, in order.
+    start: Any = None
+    state: Any = None
+    judgement: Judgement | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most that a macro may use. The defaults are what every stock macro fits in."""
+
+    steps: int = 2
+    model_calls: int = 1
+    tokens: int = 512
+    timeout_ms: int = 30_000

@@ -21,6 +21,7 @@ Handlers = Mapping[str, Callable[[Json], object]]
 # child sooner; this is for one that died while a handler hung.
 _ORPHAN_GRACE = 60.0
 
+_PLUMBING = os.path.join(os.path.dirname(__file__), "_")
 _CODES = {Gone: "gone", Diverged: "diverged", Stop: "stop"}
 
 
@@ -119,8 +120,8 @@ def _describe(error: Exception) -> Json:
     for kind, code in _CODES.items():
         if isinstance(error, kind):
             return {"code": code, "message": str(error)}
-    return {
-        "code": "error",
-        "message": f"{type(error).__name__}: {error}",
-        "trace": "".join(traceback.format_exception(error)),
-    }
+    # Only the last lines are shown, so they go to the program's own frames.
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_PLUMBING)]
+    trace = "\n".join(f"{f.filename}:{f.lineno}, in {f.name}: {f.line}" for f in frames)
+    traceback.print_exception(error)
+    return {"code": "error", "message": f"{type(error).__name__}: {error}", "trace": trace}

@@ -1,0 +1,132 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/bridge"
+	"github.com/forkgap/forkgap/envs/recovery"
+	"github.com/forkgap/forkgap/envs/study"
+)
+
+func init() {
+	driverKinds["bridge"], agentKinds["bridge"] = newBridgedDriver, newBridgedAgent
+	judgeKinds["bridge"], kitKinds["bridge"] = newBridgedJudge, addBridgedParts
+}
+
+// bridgeTimeout is below the runner's own, so that a hang is told with the program's
+// last output.
+const bridgeTimeout = 4 * time.Minute
+
+func newBridgedDriver(a *assembly, part study.Part) (envs.Driver, error) {
+	p, err := a.bridge(part, "the environment")
+	if err != nil {
+		return nil, err
+	}
+	return p.Driver(), nil
+}
+
+func newBridgedAgent(a *assembly, part study.Part) (agentMaker, error) {
+	name := fmt.Sprintf("agent %q", part.Name)
+	p, err := a.bridge(part, name)
+	if err != nil {
+		return nil, err
+	}
+	a.versions[name] = func(ctx context.Context) (string, error) {
+		agent, err := p.NewAgent(ctx) // A program in another role would otherwise fail every episode.
+		if err != nil {
+			return "", err
+		}
+		defer agent.(io.Closer).Close()
+		return p.Version(ctx)
+	}
+	return p.NewAgent, nil
+}
+
+func newBridgedJudge(a *assembly, part study.Part) (envs.Driver, error) {
+	p, err := a.bridge(part, "the judge")
+	if err != nil {
+		return nil, err
+	}
+	a.versions["the judge"] = p.Version
+	return p.Judge(a.environment), nil
+}
+
+func addBridgedParts(ctx context.Context, a *assembly, part study.Part, kit *recovery.Kit) error {
+	name := ""
+	for i := 1; name == "" || a.versions[name] != nil; i++ {
+		name = fmt.Sprint("recovery part ", i)
+	}
+	p, err := a.bridge(part, name)
+	if err != nil {
+		return err
+	}
+	a.versions[name] = p.Version
+	before := slices.Clone(kit.Macros)
+	if err := p.Extend(ctx, kit); err != nil {
+		return err
+	}
+
+	r := a.plan.Recovery
+	used := slices.Concat(append(slices.Collect(maps.Values(r.Composites)), r.Macros, r.Fallback)...)
+	for _, m := range kit.Macros {
+		used = append(used, m.Fallback, r.Budgets[m.Name].Fallback)
+	}
+	for i, m := range kit.Macros {
+		if i >= len(before) && !slices.Contains(used, m.Name) {
+			a.Warn(fmt.Sprintf("%s offers the macro %q, which will not run; list it under recovery.macros", name, m.Name))
+		} else if m.Name == "wait" && r.Wait != recovery.DefaultWindow && !slices.Equal(m.Inputs, before[i].Inputs) {
+			return part.Errorf("settings.command", "%s replaces the macro wait, and so does recovery.wait; keep one", name)
+		}
+	}
+	return nil
+}
+
+// bridge returns the program of a part, which the study will close.
+func (a *assembly) bridge(part study.Part, name string) (*bridge.Program, error) {
+	var settings struct {
+		Command []string       `yaml:"command"`
+		Options map[string]any `yaml:"options"`
+	}
+	connection := struct {
+		Program string            `yaml:"program"`
+		Env     map[string]string `yaml:"env"`
+		Timeout time.Duration     `yaml:"timeout"`
+		Log     string            `yaml:"log"`
+	}{Timeout: bridgeTimeout}
+	if err := decodeBoth(part, &settings, &connection); err != nil {
+		return nil, err
+	}
+	if len(settings.Command) == 0 || settings.Command[0] == "" {
+		return nil, part.Errorf("settings.command", "%s has no command; give a program and its arguments, such as [python3, mine.py]", name)
+	}
+	if _, err := json.Marshal(settings.Options); err != nil {
+		return nil, part.Errorf("settings.options", "the options of %s cannot be sent as JSON (%v); quote their keys, and give finite numbers", name, err)
+	}
+	if connection.Timeout < time.Millisecond {
+		return nil, part.Errorf("connection.timeout", "the timeout of %s is %v; give at least 1ms", name, connection.Timeout)
+	}
+
+	settings.Command[0] = a.program(cmp.Or(connection.Program, settings.Command[0]))
+	opt := bridge.Options{
+		Name: name, Command: settings.Command, Dir: a.Origin, Env: variables(connection.Env), Settings: settings.Options, Timeout: connection.Timeout,
+	}
+	if connection.Log != "" {
+		log, err := os.OpenFile(a.path(connection.Log), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		if err != nil {
+			return nil, part.Errorf("connection.log", "%v; a log's path starts from the study file's folder", err)
+		}
+		opt.Stderr, a.closers = log, append(a.closers, log)
+	}
+	p := bridge.New(opt)
+	a.closers = append(a.closers, p)
+	return p, nil
+}

@@ -1,0 +1,11 @@
+  - name: mine
+    kind: bridge               # A program of your own. docs/bridge.md says how to write one.
+    screenshots: false         # Whether it gets one at every step.
+    settings:                  # These are frozen with the study.
+      command: [python3, -m, forkgap.examples.agent]  # It knows only the example environment.
+      options: {}              # Keyword arguments of its class, such as {care: 0.5}.
+    connection:                # These may change from run to run.
+      program: ""              # In place of the command's first word, such as .venv/bin/python.
+      env: {}                  # Further variables. They are stored as text, so export keys instead.
+      timeout: 4m              # Of one answer. Keep it below --timeout.
+      log: ""                  # A file for all that it prints.

@@ -1,0 +1,202 @@
+// Package bridge runs an environment, an agent, a judge or parts of recovery in
+// another program, which speaks JSON lines on its standard input and output.
+//
+// The Python package in the folder python does the speaking for a program of one's
+// own. docs/bridge.md is its manual, and docs/bridge-protocol.md is for writers in
+// other languages.
+//
+// Every environment and every agent is a process of its own, as is every call to a
+// judge or a part that is under way at once. A process that crashes, hangs or breaks
+// the protocol gives an error, and so missing data, and is never used again.
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/child"
+)
+
+// Options say how to run a program.
+type Options struct {
+	// Name is what errors call it, such as `agent "planner"`.
+	Name string
+
+	// Command is the program and its arguments, which no shell reads. It runs in Dir,
+	// with the NAME=value pairs of Env added to this process's own.
+	Command []string
+	Dir     string
+	Env     []string
+
+	// Settings is sent to each process when it starts, as a JSON object.
+	Settings map[string]any
+
+	// Timeout is the longest wait for an answer. With 0, only a call's context ends it.
+	Timeout time.Duration
+
+	// Stderr, if set, gets what the processes print, from several goroutines at once.
+	Stderr io.Writer
+}
+
+// A Program serves in one role, so one of [Program.Driver], [Program.NewAgent],
+// [Program.Judge] and [Program.Extend] applies to it. It is safe for concurrent use.
+type Program struct {
+	opt Options
+
+	mu     sync.Mutex
+	first  *description // What every later process must say too.
+	live   map[*child.Process]bool
+	idle   []*child.Process
+	closed bool
+}
+
+// New returns a program that is yet to be started.
+func New(opt Options) *Program {
+	if opt.Name == "" {
+		opt.Name = "the bridged program"
+	}
+	if opt.Settings == nil {
+		opt.Settings = map[string]any{}
+	}
+	return &Program{opt: opt, live: map[*child.Process]bool{}}
+}
+
+// Version returns the version that the program declares. If a later process declares
+// another, the call that started it returns [envs.ErrStop].
+func (p *Program) Version(ctx context.Context) (string, error) {
+	d, err := p.describe(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	return d.Version, nil
+}
+
+// describe returns the program's description, and checks its role unless that is empty.
+func (p *Program) describe(ctx context.Context, role string) (*description, error) {
+	p.mu.Lock()
+	d := p.first
+	p.mu.Unlock()
+	if d == nil {
+		c, err := p.start(ctx)
+		if err != nil {
+			return nil, err
+		}
+		p.put(c) // It may have loaded a model, so its first user gets it.
+		return p.describe(ctx, role)
+	}
+	if role != "" && d.Role != role {
+		return nil, fmt.Errorf("%s serves the role %q, and not %q; check its command", p.opt.Name, d.Role, role)
+	}
+	return d, nil
+}
+
+func (p *Program) start(ctx context.Context) (*child.Process, error) {
+	o := p.opt
+	c, err := child.Start(ctx, child.Options{Name: o.Name, Command: o.Command, Dir: o.Dir, Env: o.Env, Settings: o.Settings, Timeout: o.Timeout, Stderr: o.Stderr})
+	if err != nil {
+		return nil, err
+	}
+	d, err := call(ctx, c, "describe", nil, checkDescription)
+	if err == nil {
+		err = p.admit(c, &d)
+	}
+	if err != nil {
+		_ = c.Close() // The first error says more.
+		return nil, err
+	}
+	return c, nil
+}
+
+func (p *Program) admit(c *child.Process, d *description) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.closed:
+		return fmt.Errorf("%s was closed", p.opt.Name)
+	case p.first == nil:
+		p.first = d
+	case p.first.Version != d.Version:
+		return fmt.Errorf("%w: %s went from version %q to %q; put the old one back, or start a new study", envs.ErrStop, p.opt.Name, p.first.Version, d.Version)
+	case !reflect.DeepEqual(p.first, d):
+		return fmt.Errorf("%w: %s describes itself otherwise than before; give the same tasks, macros and abilities, in the same order, every time", envs.ErrStop, p.opt.Name)
+	}
+	p.live[c] = true
+	return nil
+}
+
+// take returns a process that nothing else uses.
+func (p *Program) take(ctx context.Context, role string) (*child.Process, *description, error) {
+	d, err := p.describe(ctx, role)
+	if err != nil {
+		return nil, nil, err
+	}
+	for c := p.pop(); c != nil; c = p.pop() {
+		if c.Err() == nil {
+			return c, d, nil
+		}
+		_ = p.drop(c) // It died while no result depended on it.
+	}
+	c, err := p.start(ctx)
+	return c, d, err
+}
+
+func (p *Program) pop() (c *child.Process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if n := len(p.idle); n > 0 {
+		c, p.idle = p.idle[n-1], p.idle[:n-1]
+	}
+	return c
+}
+
+func (p *Program) put(c *child.Process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, c)
+}
+
+func (p *Program) drop(c *child.Process) error {
+	err := c.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.live, c)
+	return err
+}
+
+// borrow lends a process to one piece of work. One that fails is not lent again.
+func borrow[T any](ctx context.Context, p *Program, role string, work func(*child.Process) (T, error)) (result T, err error) {
+	c, _, err := p.take(ctx, role)
+	if err != nil {
+		return result, err
+	}
+	if result, err = work(c); err != nil {
+		_ = p.drop(c) // The first error says more.
+	} else {
+		p.put(c)
+	}
+	return result, err
+}
+
+// Close ends every process of the program, and lets no more start.
+func (p *Program) Close() error {
+	p.mu.Lock()
+	live := slices.Collect(maps.Keys(p.live))
+	p.closed, p.idle = true, nil
+	p.mu.Unlock()
+
+	errs := make([]error, len(live))
+	var group sync.WaitGroup
+	for i, c := range live {
+		group.Go(func() { errs[i] = p.drop(c) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,146 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/child"
+)
+
+// Driver returns the program's environment. One that has no snapshots of its own is
+// forked by reset and replay.
+func (p *Program) Driver() envs.Driver { return driver{p} }
+
+type driver struct{ program *Program }
+
+func (d driver) Describe(ctx context.Context) (envs.Info, error) {
+	described, err := d.program.describe(ctx, roleEnvironment)
+	if err != nil {
+		return envs.Info{}, err
+	}
+	info := described.Info
+	info.Version, info.Tasks, info.Faults = described.Version, slices.Clone(info.Tasks), slices.Clone(info.Faults)
+	return info, nil
+}
+
+func (d driver) Open(ctx context.Context) (envs.Env, error) {
+	c, described, err := d.program.take(ctx, roleEnvironment)
+	if err != nil {
+		return nil, err
+	}
+	e := &env{program: d.program, child: c, description: described}
+	var witness envs.Witness
+	var reader envs.StateReader
+	if e.can("truth") {
+		witness = insider{c}
+	}
+	if e.can("state") {
+		reader = insider{c}
+	}
+	return extend(e, witness, reader), nil
+}
+
+// A fullEnv has the optional abilities whose absence looks the same from outside as
+// an Inject that fails and a Disturb that does nothing.
+type fullEnv interface {
+	envs.Env
+	envs.Injector
+	envs.Disturber
+}
+
+// extend adds the abilities that are not nil. Those two cannot be feigned: a study
+// labels its audit by the one, and a judge reads the other.
+func extend(e fullEnv, w envs.Witness, r envs.StateReader) envs.Env {
+	switch {
+	case w != nil && r != nil:
+		return struct {
+			fullEnv
+			envs.Witness
+			envs.StateReader
+		}{e, w, r}
+	case w != nil:
+		return struct {
+			fullEnv
+			envs.Witness
+		}{e, w}
+	case r != nil:
+		return struct {
+			fullEnv
+			envs.StateReader
+		}{e, r}
+	}
+	return e
+}
+
+type env struct {
+	*description
+	program *Program
+	child   *child.Process
+	trail   trail // What led to the present state, unless the child has snapshots.
+}
+
+func (e *env) Reset(ctx context.Context, task string, seed uint64) (string, error) {
+	if !slices.ContainsFunc(e.Info.Tasks, func(t envs.Task) bool { return t.ID == task }) {
+		return "", fmt.Errorf("%s has no task %q", e.program.opt.Name, task)
+	}
+	e.trail = trail{}
+	started, err := call[struct{ Goal string }](ctx, e.child, "env.reset", params{"task": task, "seed": seed}, nil, "goal")
+	if err == nil {
+		e.trail = trail{Task: task, Seed: seed}
+	}
+	return started.Goal, err
+}
+
+func (e *env) Observe(ctx context.Context, want envs.Want) (*envs.Observation, error) {
+	screen, err := call(ctx, e.child, "env.observe", params{"screenshot": want.Screenshot}, checkObservation)
+	if err != nil {
+		return nil, err
+	}
+	if !want.Screenshot {
+		screen.Screenshot = nil
+	}
+	return &screen, nil
+}
+
+func (e *env) Judge(ctx context.Context) (envs.Judgement, error) {
+	return call(ctx, e.child, "env.judge", nil, checkJudgement(e.Info.SideEffects), "success")
+}
+
+func (e *env) Fingerprint(ctx context.Context) (envs.Digests, error) {
+	return call[envs.Digests](ctx, e.child, "env.fingerprint", nil, nil)
+}
+
+func (e *env) Step(ctx context.Context, a envs.Action) error { return e.make(ctx, move{Action: &a}) }
+
+func (e *env) Reseed(ctx context.Context, seed uint64) error { return e.make(ctx, move{Reseed: &seed}) }
+
+func (e *env) Inject(ctx context.Context, fault string) error {
+	if !slices.Contains(e.Info.Faults, fault) {
+		return fmt.Errorf("%s has no fault %q", e.program.opt.Name, fault)
+	}
+	return e.make(ctx, move{Inject: fault})
+}
+
+func (e *env) Disturb(ctx context.Context, seed uint64) error {
+	if !e.can("disturb") {
+		return nil
+	}
+	return e.make(ctx, move{Disturb: &seed})
+}
+
+func (e *env) Close() error { return e.program.drop(e.child) }
+
+// An insider reads what no agent may see.
+type insider struct{ child *child.Process }
+
+func (i insider) Truth(ctx context.Context) (envs.Truth, error) {
+	return call[envs.Truth](ctx, i.child, "env.truth", nil, nil, "mismatch")
+}
+
+func (i insider) State(ctx context.Context) (json.RawMessage, error) {
+	read, err := call[struct{ State json.RawMessage }](ctx, i.child, "env.state", nil, nil, "state")
+	return read.State, err
+}

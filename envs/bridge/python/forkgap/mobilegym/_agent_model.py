@@ -1,0 +1,66 @@
+"""Stands between a MobileGym agent and its model's client, to count and to add notes."""
+
+import importlib
+from typing import Any
+
+import forkgap
+
+# No retry cures these: a wrong key, no credit, no access, and a wrong address or model.
+_FATAL = (401, 402, 403, 404)
+
+
+class Model:
+    """Has the chat method of bench_env.llm.LLMClient, which does the work."""
+
+    def __init__(self, url: str, key: str, model: str) -> None:
+        self._openai = importlib.import_module("openai")
+        client = importlib.import_module("bench_env.llm").LLMClient(base_url=url, api_key=key or "none", model=model)
+        # Both clients retry unseen, so requests are counted beneath them.
+        http = self._openai.DefaultHttpxClient(event_hooks={"request": [self._count]})
+        client._client = client._client.with_options(http_client=http)
+        self._client = client
+        self.begin("", None)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    def begin(self, note: str, seed: int | None) -> None:
+        """Start one decision's count. Its requests carry the note and the seed."""
+        self._note, self._seed = note, seed
+        self.calls = self.tokens = self.reply_tokens = self._chats = 0
+
+    def _count(self, _: object) -> None:
+        self.calls += 1
+
+    def chat(self, *, messages: list[dict[str, Any]], args: dict[str, Any] | None = None) -> Any:
+        args = {**(args or {}), "stream": False}  # The client drops the usage of a stream.
+        if self._seed is not None:
+            args["seed"] = (self._seed + self._chats) % 2**31
+        self._chats += 1
+        try:
+            result = self._client.chat(messages=with_note(messages, self._note), args=args)
+        except self._openai.APIStatusError as error:
+            if error.status_code in _FATAL or error.code == "insufficient_quota":
+                raise forkgap.Stop(f"the model's server refused it: {error}") from None
+            raise
+        usage = (result.raw or {}).get("usage") or {}
+        if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
+            raise forkgap.Stop("the model's server reports no usage, so tokens cannot be counted; make it report them")
+        self.reply_tokens = usage["completion_tokens"]
+        self.tokens += usage["prompt_tokens"] + self.reply_tokens
+        return result
+
+
+def with_note(messages: list[dict[str, Any]], note: str) -> list[dict[str, Any]]:
+    """Return the messages with a note at the end of the last user's message.
+
+    MobileGym's own way, add_user_comment, is ignored by some of its classes.
+    """
+    if not note:
+        return messages
+    for i in reversed(range(len(messages))):
+        if messages[i]["role"] == "user":
+            content = messages[i]["content"]
+            more = "\n\n" + note if isinstance(content, str) else [{"type": "text", "text": note}]
+            return [*messages[:i], {**messages[i], "content": content + more}, *messages[i + 1 :]]
+    return [*messages, {"role": "user", "content": note}]

@@ -1,0 +1,60 @@
+package bridge_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/forkgap/forkgap/envs/bridge"
+	"github.com/forkgap/forkgap/internal/need"
+)
+
+func run(t *testing.T, dir string, program string, args ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", args, err, out)
+	}
+	t.Logf("%s", out)
+}
+
+func TestThePythonPackage(t *testing.T) {
+	t.Parallel()
+	sources(t) // Reading them lets a change to one void the cache of go test.
+	run(t, "python", python(t), "-m", "unittest", "discover", "-s", "tests")
+}
+
+// sources returns a copy of the Python project.
+func sources(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range []string{"forkgap", "tests"} {
+		check(t, os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join("python", name))))
+	}
+	check(t, os.WriteFile(filepath.Join(dir, "pyproject.toml"), must(os.ReadFile("python/pyproject.toml"))(t), 0o600))
+	return dir
+}
+
+func TestThePackageInstallsFromItsWheel(t *testing.T) {
+	t.Parallel()
+	python, dir := python(t), sources(t)
+	if exec.Command(python, "-c", "import pip, setuptools.command.bdist_wheel").Run() != nil {
+		need.Lacking(t, "python3 with pip, and setuptools 70.1 or later")
+	}
+	run(t, dir, python, "-c", "from setuptools import build_meta; build_meta.build_wheel('dist')")
+	site := t.TempDir()
+	run(t, dir, python, "-m", "pip", "install", "--quiet", "--no-index", "--no-compile", "--find-links=dist", "--target="+site, "forkgap")
+
+	for _, pattern := range []string{"forkgap/py.typed", "forkgap/*.py", "forkgap/*/*.py"} {
+		for _, path := range must(filepath.Glob(filepath.Join(dir, pattern)))(t) {
+			must(os.Stat(filepath.Join(site, must(filepath.Rel(dir, path))(t))))(t)
+		}
+	}
+	// Without the site's packages, this shows too that it needs none.
+	p := open(t, bridge.Options{Command: []string{python, "-S", "-m", "forkgap.examples.environment"}, Dir: t.TempDir(), Env: []string{"PYTHONPATH=" + site}})
+	if info := must(p.Driver().Describe(t.Context()))(t); info.Name != "shop" {
+		t.Errorf("the installed example is %+v", info)
+	}
+}
