@@ -46,7 +46,7 @@ func New(opt Options) (*Driver, error) {
 		return nil, err
 	}
 	d := &Driver{opt: opt, pace: defaultPace(opt.Timeout), ledger: newLedger(opt.Records), site: &site{dir: opt.Folder}, open: map[*env]bool{}}
-	d.pool = &pool{refused: map[string]bool{}}
+	d.pool = &pool{pace: &d.pace, refused: map[string]bool{}}
 	for _, serial := range opt.Emulators {
 		d.pool.emulators = append(d.pool.emulators, newEmulator(d, serial))
 	}

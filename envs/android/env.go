@@ -31,7 +31,7 @@ type env struct {
 
 var (
 	errClosed    = errors.New("the environment is closed")
-	errNoEpisode = errors.New("no task is under way; call Reset or Restore first")
+	errNoEpisode = errors.New("no task is under way, or it was left alone for so long that its emulator was needed; reset or restore first, or raise connection.timeout")
 )
 
 // within runs one call, so that Close can end it and wait for it.
@@ -44,6 +44,10 @@ func (e *env) within(ctx context.Context, f func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(e.life, cancel)()
+	if e.driver.pool.enter(e.seat) == nil { // Another may have been given the emulator.
+		e.on = nil
+	}
+	defer e.driver.pool.exit(e.seat)
 	return f(ctx)
 }
 
@@ -157,7 +161,7 @@ func (e *env) reach(ctx context.Context, c *checkpoint) (*emulator, error) {
 			return nil, fmt.Errorf("%w: %s is not running, or has lost it", envs.ErrGone, c.serial)
 		}
 	}
-	if d.pool.move(ctx, e.seat, m, name, d.pace.trade) {
+	if d.pool.move(ctx, e.seat, m, name) {
 		return m, nil
 	} else if ctx.Err() != nil {
 		return nil, ctx.Err()

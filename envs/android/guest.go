@@ -18,10 +18,11 @@ type pace struct {
 	probe time.Duration // For a sign of life.
 	nudge time.Duration // Before the adb server is told to connect again.
 	trade time.Duration // For another environment's emulator.
+	idle  time.Duration // Before an episode is taken to be abandoned.
 }
 
 func defaultPace(limit time.Duration) pace {
-	return pace{limit: limit, poll: 250 * time.Millisecond, probe: limit / 9, nudge: limit / 6, trade: 2 * limit}
+	return pace{limit: limit, poll: 250 * time.Millisecond, probe: limit / 9, nudge: limit / 6, trade: 2 * limit, idle: 3 * limit / 2}
 }
 
 // A guest is the system that runs in an emulator.

@@ -65,7 +65,7 @@ func (l *lab) must(err error) {
 }
 
 // faults changes those of the first emulator.
-func (l *lab) faults(change func(*standin.Faults)) { l.Emulator.Fail(change) }
+func (l *lab) faults(change func(*standin.Faults)) { l.emulators[0].Fail(change) }
 
 // reply replaces the console's answer to a verb, or with "" puts all back.
 func (l *lab) reply(verb, text string) {

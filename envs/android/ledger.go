@@ -92,13 +92,19 @@ func (l *ledger) release(name, folder string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c, err := l.read(name)
-	if delete(l.live, name); err != nil || c == nil || c.Folder != folder {
+	if delete(l.live, name); err != nil || c == nil || !sameFolder(c.Folder, folder) {
 		return nil
 	}
 	if err := os.Truncate(l.path(name), 0); err != nil {
 		return fmt.Errorf("releasing a snapshot: %w", err)
 	}
 	return nil
+}
+
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second) // It is false if either is missing.
 }
 
 // letGo ends this process's use of every snapshot.

@@ -13,6 +13,7 @@ import (
 // another. None is ever without one, so trades cannot deadlock.
 type pool struct {
 	emulators []*emulator
+	pace      *pace
 
 	mu      sync.Mutex
 	seats   []*seat
@@ -25,6 +26,9 @@ type seat struct {
 	on   *emulator // Nil until it has one.
 	busy bool      // The emulator's state is needed.
 	last string    // The snapshot that it asked for last.
+
+	// quiet is when its latest call ended, or zero during one.
+	quiet time.Time
 }
 
 // A request is a seat's wait for an emulator, or for any that has no seat.
@@ -68,13 +72,25 @@ func (p *pool) hold(s *seat) *emulator {
 	return s.on
 }
 
+// enter begins a call, and returns the emulator that the seat still holds, if any.
+func (p *pool) enter(s *seat) *emulator {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.quiet = (time.Time{}); !s.busy {
+		return nil
+	}
+	return s.on
+}
+
+func (p *pool) exit(s *seat) { p.change(func() { s.quiet = time.Now() }) }
+
 // move brings a resting seat to the emulator that has a snapshot, and holds it there.
 //
 // To share an emulator leaves another idle, so a snapshot on another seat's is
 // refused at first: the runner then replays the point where it is, and verifies it.
 // One that is asked for again could not be rebuilt, and is worth a wait. So is the
 // one that the seat was using when its emulator was traded away.
-func (p *pool) move(ctx context.Context, s *seat, to *emulator, snapshot string, patience time.Duration) bool {
+func (p *pool) move(ctx context.Context, s *seat, to *emulator, snapshot string) bool {
 	p.mu.Lock()
 	owner, again := p.owner(to), p.refused[snapshot] || s.last == snapshot
 	free := owner == nil || owner == s
@@ -85,7 +101,7 @@ func (p *pool) move(ctx context.Context, s *seat, to *emulator, snapshot string,
 		p.refused[snapshot] = true
 	}
 	p.mu.Unlock()
-	return free || again && p.await(ctx, s, to, patience)
+	return free || again && p.await(ctx, s, to, p.pace.trade)
 }
 
 func (p *pool) await(ctx context.Context, s *seat, want *emulator, patience time.Duration) (granted bool) {
@@ -95,6 +111,13 @@ func (p *pool) await(ctx context.Context, s *seat, want *emulator, patience time
 	case <-r.granted:
 	case <-ctx.Done():
 	case <-time.After(patience):
+		// An episode that is not judged has no end that shows, and its worker may have
+		// no more work. If it does go on, it fails, and is run again.
+		p.change(func() {
+			if owner := p.owner(want); owner != nil && !owner.quiet.IsZero() && time.Since(owner.quiet) >= p.pace.idle {
+				owner.busy = false
+			}
+		})
 	}
 	p.change(func() {
 		granted = !slices.Contains(p.waiting, r)

@@ -46,6 +46,19 @@ func TestASnapshotOnABusyEmulatorIsRefusedAndThenWaitedFor(t *testing.T) {
 	l.same(want, second)
 }
 
+func TestAnAbandonedEpisodeLosesItsEmulator(t *testing.T) {
+	l := newLab(t, 2)
+	d := l.driver()
+	first, c, want := l.forked(d)
+	second := l.start(d)
+	d.pace.trade, d.pace.idle = time.Millisecond, 0
+	l.fails(second.Restore(t.Context(), c), envs.ErrGone, "which is busy")
+	l.must(second.Restore(t.Context(), c))
+	l.fails(first.Step(t.Context(), row(1)), nil, "left alone for so long")
+	l.reset(first)
+	l.same(want, second)
+}
+
 func TestADeadEmulator(t *testing.T) {
 	l := newLab(t, 2)
 	d := l.driver()

@@ -6,30 +6,29 @@ environment:
     apps:                      # The names that agents open apps by, with their packages.
       settings: com.android.settings
     tasks:
-      - id: bluetooth_on
-        goal: Turn Bluetooth on.
+      - id: wifi_on
+        goal: Turn Wi-Fi on.
         app: settings          # Opened after the set-up.
         from_home: false       # With true, the agent starts on the home screen.
         family: toggles        # For strata and splits.
         max_steps: 12
-        setup: [svc bluetooth disable, sleep 2]  # Commands for the device's shell.
+        setup: [svc wifi disable, sleep 2]  # Commands for the device's shell.
         checks:                # All must hold: shell or answer, with equals or matches.
-          - shell: settings get global bluetooth_on
+          - shell: settings get global wifi_on
             equals: "1"
       - id: read_timeout
-        goal: After how many seconds without use does the screen turn off? Answer with the number.
+        goal: After how many minutes without use does the screen turn off? Answer with the number.
         app: settings
         max_steps: 12
-        params:                # The seed picks one value of each, for ${seconds}.
-          seconds: ["15", "30"]
+        params:                # The seed picks one value of each, for ${minutes}.
+          minutes: ["10", "30"]
         setup:
-          - svc power stayon true
-          - settings put system screen_off_timeout ${seconds}000
+          - settings put system screen_off_timeout $((minutes * 60000))
         checks:
           - answer: true
-            equals: ${seconds}
+            equals: ${minutes}
     may_change: {}             # What each task may change; all else is a side effect. Such as
-                               # {bluetooth_on: [settings/*/bluetooth_*], "*": []}. With {}, results are success only.
+                               # {wifi_on: [settings/global/wifi_*], "*": []}. With {}, results are success only.
     watch: []                  # Packages whose data count too, such as com.android.providers.contacts.
     ignore: []                 # State that changes by itself, such as data/*/shared_prefs/*/last_run.
   connection:                  # Not frozen with the study.

@@ -19,7 +19,8 @@ import (
 
 // What a test needs to know of the guest.
 const (
-	Width, Height = 100, 200
+	Width  = 100
+	Height = 200
 
 	Notes    = "com.example.notes"
 	Database = "/data/data/" + Notes + "/databases/notes.db"

@@ -1,0 +1,61 @@
+package android
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/need"
+)
+
+// The Python side is real, and AndroidWorld is a few classes of its shape.
+func TestAndroidWorldsTasksAreForkedWithTheirHostState(t *testing.T) {
+	l := newLab(t, 1)
+	here, err := os.Getwd()
+	l.must(err)
+	path := filepath.Join(here, "testdata") + string(os.PathListSeparator) + filepath.Join(here, "..", "bridge", "python")
+	l.opt.Tasks, l.opt.MayChange, l.opt.Folder = nil, map[string][]string{"Toggle*": {"settings/global/wifi_on"}}, t.TempDir()
+	l.opt.World = &World{
+		Python: need.Program(t, "python3"), Dir: filepath.Join("internal", "world", "testdata"),
+		Env: []string{"PYTHONPATH=" + path, "PYTHONDONTWRITEBYTECODE=1"}, Registries: []string{"wifi:TASKS"},
+	}
+	d := l.driver()
+	if info, err := d.Describe(t.Context()); err != nil || info.Name != "androidworld" || !info.SideEffects || len(info.Tasks) != 3 {
+		t.Fatalf("it is described as %+v, with %v", info, err)
+	}
+	e, err := d.Open(t.Context())
+	l.must(err)
+	_, err = e.Reset(t.Context(), "AddNote", 1)
+	l.fails(err, envs.ErrStop, `nothing says what task "AddNote" may change`)
+	_, err = e.Reset(t.Context(), "ToggleWifi", 1)
+	l.must(err)
+	l.play(e, envs.Action{Kind: envs.OpenApp, Text: "notes"}, row(1), envs.Action{Kind: envs.Answer, Text: "toggled"})
+	stored, err := l.save(e).Encode()
+	l.must(err)
+	l.must(d.Close())
+
+	d = l.driver()
+	c, err := d.Decode(stored)
+	l.must(err)
+	e, err = d.Open(t.Context())
+	l.must(err)
+	done := envs.Action{Kind: envs.Done}
+	for _, branch := range []struct {
+		actions []envs.Action
+		success float64
+		effects []string
+	}{
+		{[]envs.Action{done}, 1, nil},
+		{nil, 0, nil},
+		{[]envs.Action{row(1), done}, 0, nil},
+		{append(writeNote("stray"), done), 1, []string{"added data/com.example.notes/databases/notes.db/notes"}},
+	} {
+		l.must(e.Restore(t.Context(), c))
+		l.play(e, branch.actions...)
+		if j := l.judge(e); j.Success != branch.success || !slices.Equal(j.SideEffects, branch.effects) {
+			t.Errorf("%v was judged %v", branch.actions, j)
+		}
+	}
+}
