@@ -42,10 +42,6 @@ type Options struct {
 
 	// Instructions end its system prompt.
 	Instructions string `yaml:"instructions"`
-
-	// Untimed leaves time out of its costs, for an environment whose own clock runs
-	// while the model thinks.
-	Untimed bool `yaml:"-"`
 }
 
 // DefaultOptions are those of an agent that reads the element tree.
@@ -144,9 +140,6 @@ func (a *Agent) ask(ctx context.Context, t envs.Turn, m memory, task string, max
 		System: v.system(task), User: v.user(t, m), PNG: v.png,
 		MaxTokens: maxTokens, Seed: rng.Derive(a.seed, stream, uint64(m.Turns)),
 	})
-	if a.opt.Untimed {
-		reply.Cost.Millis = 0
-	}
 	return reply, v, err
 }
 

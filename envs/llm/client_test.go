@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -26,6 +27,7 @@ func TestEveryAttemptIsCounted(t *testing.T) {
 		"429":                  {script{raw(429, ""), ok}, 2, 1020, 0},
 		"more 429s than tries": {script{raw(429, ""), raw(429, ""), raw(429, ""), raw(429, ""), raw(429, ""), raw(429, ""), ok}, 7, 1020, 0},
 		"503":                  {script{raw(503, "loading"), ok}, 2, 1020, 0},
+		"408 and 409":          {script{raw(408, ""), raw(409, ""), ok}, 3, 1020, 0},
 		"500":                  {script{raw(500, "oops"), ok}, 2, 102 + 1020, 1},
 		"a cut body":           {script{breaksOff, ok}, 2, 152 + 1020, 1},
 		"cut JSON":             {script{raw(200, `{"choices": [{"message": {"content": "fi`), ok}, 2, 152 + 1020, 1},
@@ -219,5 +221,19 @@ func TestEndpoints(t *testing.T) {
 		if conn.URL = url; conn.check() != nil || conn.endpoint().String() != want {
 			t.Errorf("%s gave %v, %v", url, conn.endpoint(), conn.check())
 		}
+	}
+}
+
+func TestAServerThatCannotBeTrustedGetsNoKey(t *testing.T) {
+	t.Setenv(testVariable, testKey)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it got a request") }))
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	server.StartTLS()
+	defer server.Close()
+	conn := DefaultConnection()
+	conn.URL, conn.KeyVariable = server.URL, testVariable
+	c, _ := NewClient("a", Model{Name: "m"}, conn, NewLedger("", nil))
+	if _, err := c.Complete(t.Context(), question); !errors.Is(err, envs.ErrStop) {
+		t.Errorf("it gave %v", err)
 	}
 }

@@ -1,11 +1,9 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/llm"
@@ -20,7 +18,7 @@ func newModelAgent(a *assembly, part study.Part) (agentMaker, error) {
 		llm.Options `yaml:",inline"`
 	}{llm.DefaultModel(), llm.DefaultOptions()}
 	conn := llm.DefaultConnection()
-	if err := cmp.Or(part.Decode(&settings), part.DecodeConnection(&conn)); err != nil {
+	if err := decodeBoth(part, &settings, &conn); err != nil {
 		return nil, err
 	}
 	name := fmt.Sprintf("agent %q", part.Name)
@@ -34,18 +32,7 @@ func newModelAgent(a *assembly, part study.Part) (agentMaker, error) {
 		return nil, part.Errorf(bad.Key, "%s: %v", name, bad)
 	}
 	a.versions[name] = func(context.Context) (string, error) { return llm.Version, nil }
-
-	var known atomic.Pointer[envs.Info]
-	return func(ctx context.Context) (envs.Agent, error) {
-		if known.Load() == nil {
-			if info, err := a.environment.Describe(ctx); err == nil { // Without one, doctor still tries the agent.
-				known.Store(&info)
-			}
-		}
-		opt, info := settings.Options, known.Load()
-		opt.Untimed = info != nil && !info.Simulator // A device's clock runs while the model thinks.
-		return llm.NewAgent(client, opt)
-	}, err
+	return func(context.Context) (envs.Agent, error) { return llm.NewAgent(client, settings.Options) }, err
 }
 
 // ledger returns the one that all the study's models share.
