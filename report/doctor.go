@@ -26,9 +26,13 @@ func CheckupText(w io.Writer, c *study.Checkup) error {
 			p.say("%s:", part)
 		}
 		lead := fmt.Sprintf("  %-8s ", strings.Replace(k.Status, "failed", "FAILED", 1))
-		p.hang(lead, "%s.%s", strings.TrimRight(k.Name+": "+k.Detail, ":. "), timings(k.Millis))
+		lines, indent := strings.Split(k.Detail, "\n"), strings.Repeat(" ", len(lead))
+		p.hang(lead, "%s.%s", strings.TrimRight(k.Name+": "+lines[0], ":. "), timings(k.Millis))
+		for _, line := range lines[1:] { // Such as a program's last output.
+			p.hang(indent, "%s", line)
+		}
 		if k.Fix != "" {
-			p.hang(strings.Repeat(" ", len(lead)), "Fix: %s.", k.Fix)
+			p.hang(indent, "Fix: %s.", k.Fix)
 		}
 	}
 	if p.gap(); len(c.Unchecked) > 0 {

@@ -146,6 +146,10 @@ func attempt[T any](ctx context.Context, c *checker, s *slot, k Check, work func
 		c.Progress(Progress{Stage: k.Part + ": " + k.Name, Done: len(c.Checks), Total: total})
 	}
 	out, own := new(T), &Check{Part: k.Part, Name: k.Name, Millis: map[string]int64{}}
+	if s.shift == nil {
+		s.begin(ctx)
+	}
+	done := s.shift.done
 	err := s.do(ctx, func(ctx context.Context, w *worker) (err error) {
 		*out, err = work(ctx, w, own)
 		return err
@@ -157,6 +161,7 @@ func attempt[T any](ctx context.Context, c *checker, s *slot, k Check, work func
 	why := strings.NewReplacer(ErrInput.Error()+": ", "", envs.ErrStop.Error()+": ", "").Replace(err.Error())
 	if hung := s.shift == nil; hung {
 		why, k.Fix = fmt.Sprintf("there was no answer for %v", s.timeout), "see that it is running and not stuck, or raise --timeout"
+		linger(done, min(s.timeout, closeTimeout))
 	} else if strings.Contains(why, "; ") { // Such an error ends in its own remedy.
 		k.Fix = ""
 	}
@@ -164,6 +169,18 @@ func attempt[T any](ctx context.Context, c *checker, s *slot, k Check, work func
 	k.fail(why, k.Fix)
 	c.Checks = append(c.Checks, k)
 	return result, false
+}
+
+// linger gives a worker that was abandoned some time to end what it had started.
+func linger(done <-chan error, limit time.Duration) {
+	deadline := time.After(limit)
+	for open := true; open; {
+		select {
+		case _, open = <-done:
+		case <-deadline:
+			return
+		}
+	}
 }
 
 // try is attempt, for work without a result.

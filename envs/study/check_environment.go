@@ -45,7 +45,7 @@ func startTrial(ctx context.Context, w *worker) (p *prober, goal string, err err
 	return &prober{worker: &worker{setup: &u, env: w.env}, random: rng.New(seed, streamMonkey), seed: rng.Derive(seed, streamEnv)}, goal, err
 }
 
-// nudgeTries is how many harmless actions may be tried until one changes something.
+// nudgeTries is how many harmless actions are drawn in search of a useful one.
 const nudgeTries = 4
 
 // nudge acts until the state differs from that at the start.
@@ -63,6 +63,14 @@ func (p *prober) nudge(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// aimedAction prefers a harmless action with a target, which asks more of every part than back does.
+func (p *prober) aimedAction(ctx context.Context) (a envs.Action, err error) {
+	for i := 0; i < nudgeTries && err == nil && !a.Aimed(); i++ {
+		a, err = p.randomAction(ctx)
+	}
+	return a, err
 }
 
 // beginTrial starts the trial, and takes it a step from its reset, which a restore that
@@ -94,7 +102,7 @@ func checkStep(ctx context.Context, w *worker, k *Check) (*envs.Transition, erro
 	if stop(); err != nil {
 		return nil, fmt.Errorf("observing: %w", err)
 	}
-	if t.Action, err = p.randomAction(ctx); err != nil {
+	if t.Action, err = p.aimedAction(ctx); err != nil {
 		return nil, err
 	}
 	stop = k.clock("step")

@@ -208,7 +208,7 @@ func checkMacros(ctx context.Context, w *worker, k *Check) error {
 		return err
 	}
 	alert := &envs.Alert{Goal: goal, Transition: envs.Transition{Before: e.Screen}, Signal: envs.Signal{Alert: true, Unchanged: true}, Order: 1}
-	if alert.Action, err = p.randomAction(ctx); err != nil {
+	if alert.Action, err = p.aimedAction(ctx); err != nil {
 		return err
 	}
 	alert.After, e.History = e.Screen, []envs.Action{alert.Action} // As if it had been dropped.

@@ -46,7 +46,7 @@ type doctor struct {
 
 func (d *doctor) fail(part string, err error) {
 	detail := strings.Replace(err.Error(), study.ErrInput.Error()+": ", "", 1)
-	d.failed = append(d.failed, study.Check{Part: part, Name: "start", Status: "failed", Detail: detail})
+	d.failed = append(d.failed, study.Check{Part: part, Name: "start", Status: "failed", Detail: detail, Fix: "mend it and check again, since the other checks went on without this part"})
 }
 
 // An unmade driver gives the reason why there is none.

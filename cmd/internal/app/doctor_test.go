@@ -1,0 +1,51 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/forkgap/forkgap/envs/recovery"
+	"github.com/forkgap/forkgap/envs/study"
+)
+
+type closerFunc func() error
+
+func (f closerFunc) Close() error { return f() }
+
+func TestDoctorOutlastsAPartThatHangsAsItStarts(t *testing.T) {
+	closed := false
+	kitKinds["deaf"] = func(_ context.Context, _ *assembly, _ study.Part, kit *recovery.Kit) error {
+		time.Sleep(time.Hour)
+		kit.Detect = nil
+		return nil
+	}
+	kitKinds["slow"] = func(ctx context.Context, a *assembly, _ study.Part, _ *recovery.Kit) error {
+		a.closers = append(a.closers, closerFunc(func() error {
+			closed = true
+			return nil
+		}))
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	defer delete(kitKinds, "deaf")
+	defer delete(kitKinds, "slow")
+	plan, err := study.ParsePlan("s.yaml", []byte("environment: {kind: sim}\nagents: [{name: planner, kind: scripted}]\nrecovery: {parts: [{kind: deaf}, {kind: slow}]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		defer time.Sleep(2 * time.Hour) // For the part that was abandoned to end.
+		c, err := Doctor(t.Context(), plan, Site{}, study.CheckOptions{Timeout: time.Minute})
+		if err != nil || c.Passed || !closed {
+			t.Fatalf("it gave %+v, %v; closed is %v", c, err, closed)
+		}
+		for i, k := range c.Checks {
+			if hung := strings.Contains(k.Detail, "no answer for 1m0s"); hung != (i < 2) || (k.Status == "passed") == hung {
+				t.Errorf("check %d is %+v", i, k)
+			}
+		}
+	})
+}
