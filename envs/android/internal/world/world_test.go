@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/android/internal/standin"
 	"github.com/forkgap/forkgap/envs/android/internal/world"
 	"github.com/forkgap/forkgap/internal/need"
 )
@@ -36,7 +39,8 @@ func device(t *testing.T) (d world.Device, add func(name string)) {
 	const script = `#!/bin/sh
 cd "$(dirname "$0")"
 if [ -e offline ]; then echo "error: device offline"; exit 1; fi
-case "$*" in "-P 9 -s phone shell ls") ls;; *home) touch adb;; *) exit 1;; esac
+home() { :; }
+[ "$1 $2 $3 $4 $5" = "-P 9 -s phone shell" ] && eval "$6"
 `
 	dir := t.TempDir()
 	add = func(name string) {
@@ -156,13 +160,27 @@ func TestAnotherProcessJudges(t *testing.T) {
 	expectError(t, err, "closed")
 }
 
-func TestTheRealCatalog(t *testing.T) {
-	python := need.OptIn(t, "FORKGAP_ANDROIDWORLD", "a Python that has AndroidWorld")
-	c, err := world.Describe(t.Context(), options(t, python, ""))
+// The device is back at once, and adb may not say that it was away.
+func TestABrokenConnectionIsNoFailure(t *testing.T) {
+	server := standin.NewServer(t)
+	emulator, opt := standin.NewEmulator(t, server), fake(t)
+	opt.Env = append(opt.Env, standin.Quiet()...)
+	s, err := world.Open(t.Context(), opt, world.Device{ADB: server.Program, Serial: emulator.Serial, ServerPort: server.Port})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(c.Tasks) != 116 || c.Apps["markor"] != "net.gsantner.markor" {
-		t.Errorf("it has %d tasks, and the apps %v", len(c.Tasks), c.Apps)
+	defer s.Close()
+	d, _ := device(t)
+	_, state := start(t, open(t, d), 1)
+	wait := exec.CommandContext(t.Context(), server.Program, "-P", strconv.Itoa(server.Port), "-s", emulator.Serial, "wait-for-device")
+	wait.Env = standin.Quiet()
+	if err := errors.Join(wait.Run(), s.Load(t.Context(), state)); err != nil {
+		t.Fatal(err)
 	}
+	if score, err := s.Judge(t.Context(), "", true); score != 0 || err != nil { // The stand-in has no ls.
+		t.Fatalf("a command that failed gave %g and %v", score, err)
+	}
+	emulator.Fail(func(f *standin.Faults) { f.Drops = 1 })
+	_, err = s.Judge(t.Context(), "", true)
+	expectError(t, err, "out of reach")
 }

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
-from forkgap import Action, Alert, Cost, Effect, Element, Observation, Point, Record, Rect, Signal, Turn
+from forkgap import Action, Alert, Cost, Effect, Element, Observation, Point, Record, Rect, Signal, Stop, Turn
 from forkgap.androidworld import Agent
 
 KEY = "not-a-real-key-0123456789"
@@ -159,3 +159,7 @@ class Wrapper(unittest.TestCase):
     def test_a_model_that_gave_up_is_missing_data(self) -> None:
         with mock.patch.object(self.model, "predict_mm", lambda *_: ("Error calling LLM", None, None)):
             self.assertRaisesRegex(RuntimeError, "no reply", self.doing().act, Turn("g", 0, screen("a")))
+
+    def test_a_model_can_stop_the_run(self) -> None:
+        with mock.patch.object(self.model, "predict_mm", mock.Mock(side_effect=Stop("no quota"))):
+            self.assertRaisesRegex(Stop, "no quota", self.doing().act, Turn("g", 0, screen("a")))

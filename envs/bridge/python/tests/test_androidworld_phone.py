@@ -147,7 +147,7 @@ class Phone:
         return subprocess.CompletedProcess(args, 0, output)
 
     def _shell(self, command: str) -> "subprocess.CompletedProcess[bytes]":
-        if re.match(r"\s*(rm|find|chmod|cp|mv)\b", command) and re.search(r"\s/", _ON_DEVICE.sub("", command)):
+        if re.match(r"[(\s]*(rm|find|chmod|cp|mv)\b", command) and re.search(r"\s/", _ON_DEVICE.sub("", command)):
             raise NotImplementedError(f"{command} reaches out of the phone's folder")
         done = subprocess.run(
             ["sh", "-c", _COMMANDS + _ON_DEVICE.sub(f"{self.root}/", command)],

@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import enum
 import json
+import re
 import shlex
 import shutil
 import tempfile
@@ -90,14 +91,16 @@ class Commands(unittest.TestCase):
         return adb
 
     def test_a_failed_command_runs_once_and_leaves_the_server_alone(self) -> None:
-        adb = self.adb("shell*) echo No such file; exit 1;; emu*) echo KO: bad number")
-        self.assertRaisesRegex(Refused, "No such file", adb.execute_command, ["shell", "cat", "x"])
-        self.assertEqual(self.log.read_text(), "-P 9 -s phone shell cat x\n-P 9 -s phone get-state\n")
+        adb = self.adb('shell*) sh -c "$2";; emu*) echo KO: bad number')
+        self.assertRaisesRegex(Refused, "with 255: absent", adb.execute_command, ["shell", "echo absent;", "exit 255"])
+        self.assertEqual(re.findall(r"-P 9 -s phone (\S+)", self.log.read_text()), ["shell", "get-state"])
         self.assertRaisesRegex(Refused, "bad number", adb.execute_command, ["emu", "sms"])
+        self.assertRaises(Refused, adb.execute_command, ["shell", "echo it's"])
+        self.assertEqual(adb.execute_command(["shell", "printf", "'a  b' # no new line"]), b"a  b")
 
     def test_a_lost_device_is_no_failed_command(self) -> None:
-        for cases in ("shell*) echo error: device offline; exit 1", "shell*) exit 255;; get-state) exit 1"):
-            self.assertRaises(DeviceLost, self.adb(cases).execute_command, ["shell", "cat", "x"])
+        for answer in ("echo error: device offline; exit 1", "exit 1;; get-state) exit 1", "echo half", "exit 255"):
+            self.assertRaises(DeviceLost, self.adb(f"shell*) {answer}").execute_command, ["shell", "cat", "x"])
         self.assertRaisesRegex(DeviceLost, "check its path", Adb("/absent", "p", 0, Refused).screenshot)
 
     def test_a_dump_is_tried_again(self) -> None:

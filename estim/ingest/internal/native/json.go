@@ -2,6 +2,7 @@ package native
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -46,8 +47,9 @@ func (r *Reader) FromJSON(name string, n int, value func(i int) gjson.Result) (*
 func nth(i int) record.Pos { return record.Pos{Record: uint32(i + 1)} }
 
 func millis(seconds gjson.Result) string {
-	if seconds.Type != gjson.Number {
+	x, err := strconv.ParseFloat(seconds.String(), 64)
+	if err != nil || math.IsNaN(x) {
 		return ""
 	}
-	return number(math.Round(1000 * seconds.Num))
+	return number(math.Round(1000 * x))
 }

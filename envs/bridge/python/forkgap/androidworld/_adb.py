@@ -24,6 +24,11 @@ _LEAST_TIMEOUT = 120.0
 
 _DUMP_TRIES = 4
 
+# When the connection breaks under a command, adb 29 says nothing and exits with 0,
+# which would pass for an empty answer. 255 is what a lost shell usually gives.
+_END = "forkgap-end-of-output"
+_CUT_OFF = (0, 255)
+
 
 class DeviceLost(BaseException):
     """The device did not answer.
@@ -53,16 +58,22 @@ class Adb:
         except OSError as error:
             raise DeviceLost(f"adb cannot be run ({error}); check its path") from None
 
+    def _shell(self, command: str, timeout: float | None) -> "subprocess.CompletedProcess[bytes]":
+        done = self._run(["shell", f"( {command}\n); status=$?; echo {_END}; exit $status"], timeout)
+        done.stdout, ended = re.subn(_END.encode() + rb"\r?\n", b"", done.stdout)
+        if not ended and done.returncode in _CUT_OFF:
+            raise DeviceLost(f"{self._serial} is out of reach; check that it is running (it broke off {command:.200})")
+        return done
+
     def execute_command(self, args: Sequence[str], timeout: float | None = None) -> bytes:
         """Return what a command printed. The name and the contract are android_env's."""
-        done = self._run(args, timeout)
+        done = self._shell(" ".join(args[1:]), timeout) if args[0] == "shell" else self._run(args, timeout)
         refused = args[0] == "emu" and re.search(rb"^KO", done.stdout, re.MULTILINE)  # adb exits with 0 then.
         if done.returncode == 0 and not refused:
             if list(args) == ["root"]:  # That restarts the device's daemon.
                 self._run(["wait-for-device"])
             return done.stdout
         said = f"adb {' '.join(args):.200} exited with {done.returncode}: {done.stdout.decode(errors='replace'):.300}"
-        # A shell that is cut off says nothing, and so the device is asked as well.
         if _LOST.search(done.stdout) or self._run(["get-state"]).stdout.strip() != b"device":
             raise DeviceLost(f"{self._serial} is out of reach; check that it is running ({said.strip()})")
         raise self._failure(said.strip())

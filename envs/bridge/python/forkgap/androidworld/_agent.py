@@ -87,6 +87,8 @@ class Agent(forkgap.Agent):
         try:
             decision = self._decide(turn)
         except Broken as error:
+            if isinstance(error.__cause__, forkgap.Stop):
+                raise error.__cause__ from None
             raise RuntimeError(str(error)) from error
         return dataclasses.replace(decision, cost=self._models.take_cost())
 
