@@ -84,7 +84,9 @@ func TestAJudgeSeesOnlyItsOwnBranch(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	d := open(t, program(t, "Reporter")).Judge(example(t, "environment").Driver())
-	answer := func(env envs.Env, text string) error { return env.Step(ctx, envs.Action{Kind: envs.Answer, Text: text}) }
+	answer := func(env envs.Env, text string) error {
+		return env.Step(ctx, envs.Action{Kind: envs.Answer, Text: text})
+	}
 	first := must(d.Open(ctx))(t)
 	check(t, failure(first.Reset(ctx, "fruit-2", 5)), answer(first, "before"))
 	saved := must(first.Save(ctx))(t)

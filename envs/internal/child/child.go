@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"time"
 )
@@ -120,7 +121,8 @@ func (p *Process) launch() error {
 
 	cmd := exec.Command(p.opt.Command[0], p.opt.Command[1:]...)
 	cmd.Dir = p.opt.Dir
-	cmd.Env = append(cmd.Environ(), p.opt.Env...)
+	// Python would otherwise order its sets anew in each process. The last value wins.
+	cmd.Env = slices.Concat([]string{"PYTHONHASHSEED=0"}, cmd.Environ(), p.opt.Env)
 	p.cmd, p.stdin, p.stdout, p.stderr = cmd, stdin, stdout, newTail(cmd.Env, p.opt.Stderr)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childIn, childOut, p.stderr, linger
 	isolate(cmd)

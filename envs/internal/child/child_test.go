@@ -221,3 +221,16 @@ _wire.serve(lambda settings: {
 		}
 	}
 }
+
+func TestPythonHashesAlikeInEveryChild(t *testing.T) {
+	var hashes [2]int64
+	for i := range hashes {
+		p := start(t, script(t, `from forkgap import _wire; _wire.serve(lambda _: {"hash": lambda _: hash("text")})`))
+		if err := p.Call(t.Context(), "hash", nil, &hashes[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if hashes[0] != hashes[1] {
+		t.Errorf("the hashes are %v", hashes)
+	}
+}

@@ -10,6 +10,9 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+# Most fields are of these, and are passed on before any annotation is looked into.
+_PLAIN = (str, bool, int)
+
 
 @functools.cache
 def _hints(kind: type) -> dict[str, Any]:
@@ -31,6 +34,8 @@ def decode(kind: type[T], data: Any) -> T:
 
 
 def _decode(kind: Any, data: Any) -> Any:
+    if kind in _PLAIN:
+        return data
     kind = _bare(kind)
     if kind is bytes:
         return base64.b64decode(data or "")
@@ -44,6 +49,8 @@ def _decode(kind: Any, data: Any) -> Any:
 
 def encode(kind: Any, value: Any, place: str) -> Any:
     """Return a value as JSON, or raise a TypeError that names its place."""
+    if type(value) is kind and kind in _PLAIN:
+        return value
     if value is None and type(None) in typing.get_args(kind):
         return None
     kind = _bare(kind)
