@@ -81,15 +81,20 @@ func (c *Contents) nameTables(sections []section) (tables []*typeset.Table) {
 	count, seen := map[string]int{}, map[string]int{}
 	for _, s := range sections {
 		for _, b := range s.Blocks {
-			if b.Table != nil {
-				all = append(all, b)
-				count[b.Table.Name]++
+			if b.Table == nil {
+				continue
+			}
+			all = append(all, b)
+			if count[b.Table.Name]++; s.chapter != nil {
+				b.Table.Caption = s.chapter.caption(b.Table)
+			} else {
+				b.Table.Caption = c.caption(b.Table)
 			}
 		}
 	}
 	for _, b := range all {
 		t, kind := b.Table, b.Table.Name
-		if t.Caption = c.caption(t); b.Text != "" {
+		if b.Text != "" {
 			t.Caption = b.Text + ". " + t.Caption
 		}
 		if seen[kind]++; count[kind] > 1 && (c.Comparison == nil || seen[kind] < count[kind]) {

@@ -23,6 +23,9 @@ type Contents struct {
 	Comparison *estim.Comparison
 	Sizing     *Sizing
 
+	// Chapters follow the verdict, if there is one.
+	Chapters []Chapter
+
 	// JSON is the command's own, which is kept beside the tables.
 	JSON any
 

@@ -80,6 +80,8 @@ func (c *Contents) title() string {
 		return "Comparison of arms"
 	case c.Sizing != nil:
 		return "Simulated studies"
+	case c.Gap == nil && len(c.Chapters) > 0:
+		return c.Chapters[0].title
 	}
 	return "Headroom of recovery"
 }

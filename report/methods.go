@@ -46,6 +46,9 @@ func (c *Contents) methods() string {
 	case c.stoppedByGate():
 		p.add("The verdict was Inconclusive.")
 	}
+	for _, ch := range c.Chapters {
+		ch.methods(&p)
+	}
 	p.add("We used forkgap %s, with random seed %d.", c.Provenance.Version, c.Provenance.Seed)
 	return Printable(strings.Join(p, " "))
 }

@@ -37,7 +37,9 @@ func (m *macroFile) interval(name string, iv estim.Interval) {
 func (c *Contents) numbers() []byte {
 	var m macroFile
 	m.WriteString("% The headline figures, in percent or percentage points and without their units.\n")
-	m.number("Level", strings.TrimSuffix(level(c.resampling().Level), "%"))
+	if how := c.resampling(); how.Level > 0 {
+		m.number("Level", strings.TrimSuffix(level(how.Level), "%"))
+	}
 	if r := c.Gap; r != nil {
 		m.gap(r)
 	} else if c.stoppedByGate() {
@@ -60,6 +62,9 @@ func (c *Contents) numbers() []byte {
 	}
 	if c.Sizing != nil {
 		m.sizing(c.Sizing)
+	}
+	for _, ch := range c.Chapters {
+		ch.numbers(&m)
 	}
 	return typeset.Standalone(m.String())
 }

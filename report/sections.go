@@ -13,6 +13,8 @@ type section struct {
 	ID, Title string
 	Blocks    []block
 	Late      bool // It comes after the figures and the warnings.
+
+	chapter *Chapter // If it is one.
 }
 
 // sections lays out the result: the verdict and its reasons, the gates, and the main
@@ -21,7 +23,7 @@ func (c *Contents) sections() (sections []section, err error) {
 	add := func(id, title string, late bool, write func(p *page)) {
 		p := &page{paper: true}
 		if write(p); len(p.blocks) > 0 {
-			sections = append(sections, section{id, title, p.blocks, late})
+			sections = append(sections, section{ID: id, Title: title, Blocks: p.blocks, Late: late})
 		}
 	}
 	eachStudy := func(write func(p *page, s Source)) func(*page) {
@@ -67,6 +69,11 @@ func (c *Contents) sections() (sections []section, err error) {
 			err = c.Sizing.Text(p)
 		}
 	})
+	for i, ch := range c.Chapters {
+		p := &page{paper: true}
+		ch.write(p)
+		sections = append(sections, section{ID: ch.id, Title: ch.title, Blocks: p.blocks, chapter: &c.Chapters[i]})
+	}
 	add("amendments", "Amendments", true, eachStudy(func(p *page, s Source) {
 		for i, change := range s.Gates.Amendments {
 			p.hang(fmt.Sprint(i+1, ". "), "%s.", change)
@@ -102,6 +109,9 @@ func (c *Contents) figures() (figures []*figure.Figure) {
 	}
 	if c.Sizing != nil {
 		figures = append(figures, c.Sizing.figure())
+	}
+	for _, ch := range c.Chapters {
+		figures = append(figures, ch.figures()...)
 	}
 	return slices.DeleteFunc(figures, func(f *figure.Figure) bool { return f == nil })
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/internal/bank"
+	"github.com/forkgap/forkgap/internal/fold"
 )
 
 //go:embed archive.md
@@ -105,7 +106,7 @@ func (a *archive) writeLine(w io.Writer, p *bank.Point) error {
 		}
 	}
 	return asJSON(map[string]any{
-		"id": p.Tag, "layer": p.Layer, "agent": p.Agent, "task": p.Task, "seed": seedLabel(p.Key), "alert": p.Alert, "fold": a.fold(p.Task),
+		"id": p.Tag, "layer": p.Layer, "agent": p.Agent, "task": p.Task, "seed": seedLabel(p.Key), "alert": p.Alert, "fold": fold.Of(a.Seed, p.Task, a.Analysis.Folds),
 		"confirmed": p.Confirmed, "fault": p.Fault, "depth": p.Depth, "features": features, "deepen_p": p.DeepenP, "outcomes": outcomes,
 	})(w)
 }

@@ -61,7 +61,7 @@ func ReadPlan(dir string) (plan *Plan, origin string, err error) {
 		if origin = f.latest().Origin; !filepath.IsAbs(origin) {
 			origin = filepath.Join(dir, origin)
 		}
-		return f.Plan, f.Plan.readConnections(dir)
+		return f.Plan, f.readConnections(dir)
 	})
 	return plan, origin, err
 }

@@ -16,7 +16,7 @@ const (
 	streamEpisode
 	streamProbe
 	streamOrder
-	streamFold
+	_ // It is fold.Stream.
 )
 
 // The streams below an episode's, a probe's or a branch's seed.
@@ -53,11 +53,6 @@ func (d *design) episodeSeed(k bank.Key, path ...uint64) uint64 {
 // branchSeed is the same under every macro, and no other replicate or point has it.
 func (d *design) branchSeed(p *bank.Point, replicate int) uint64 {
 	return d.episodeSeed(p.Key, streamBranch, uint64(p.Alert), uint64(replicate))
-}
-
-// fold is the same for all seeds and agents of a task, and stays so when tasks are added.
-func (d *design) fold(task string) int {
-	return 1 + int(rng.Derive(d.Seed, streamFold, number(task))%uint64(d.Analysis.Folds))
 }
 
 // chance turns a seed into a uniform number below 1.
