@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"context"
+	"strings"
 
 	"github.com/forkgap/forkgap/envs"
 )
@@ -29,6 +30,9 @@ var (
 // it misses a button that commits under an innocent name.
 func classify(_ context.Context, a envs.Action, screen *envs.Observation) (Reversibility, error) {
 	v := view(screen.Elements)
+	if a.Kind == envs.Type && strings.Contains(a.Text, "\n") { // A device presses Enter there.
+		a.Kind = envs.Enter
+	}
 	switch i := v.intended(a, screen.Width); a.Kind {
 	case envs.Type, envs.Swipe, envs.Back, envs.Home, envs.OpenApp, envs.Wait, envs.Answer:
 		return Reversible, nil
