@@ -1,0 +1,104 @@
+package selector
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/forkgap/forkgap/estim"
+)
+
+// A Kind is a way to choose a macro.
+type Kind string
+
+// The kinds of selector, in the order that results list them.
+const (
+	Fixed    Kind = "fixed"    // The first feasible macro of the best ranking.
+	Rule     Kind = "rule"     // A shallow tree over the features.
+	Learned  Kind = "learned"  // The best predicted value, net of cost and risk.
+	Prompted Kind = "prompted" // What a [Prompter] answers.
+)
+
+// The splits, named for what they hold out.
+const (
+	byTask   = "task"
+	byFamily = "family"
+	byApp    = "app"
+	byAgent  = "agent"
+)
+
+var (
+	allKinds  = []Kind{Fixed, Rule, Learned, Prompted}
+	allSplits = []string{byTask, byFamily, byApp, byAgent}
+)
+
+// Options control [Train]. Start from [DefaultOptions].
+type Options struct {
+	// Selectors are fitted for the outcome, less Lambda for each unit of Cost,
+	// less Mu for a side effect. Seed also deals the folds.
+	estim.GapOptions
+
+	// Folds is the number of folds of tasks. All seeds and agents of a task
+	// share one, as they do in a study with the same seed.
+	Folds int `json:"folds"`
+
+	// Kinds lists what to fit. Empty means all, with Prompted only if there is
+	// a Prompter. Fixed is always fitted.
+	Kinds []Kind `json:"kinds"`
+
+	// Splits lists what to hold out: any of "task", "family", "app" and
+	// "agent". Empty means all. Tasks are always held out. A Prompter is asked
+	// once for each point in each split.
+	Splits []string `json:"splits"`
+
+	// Examples is the most examples in one prompt.
+	Examples int `json:"examples"`
+
+	Prompter Prompter `json:"-"`
+}
+
+// DefaultOptions returns five folds, every split, and the prices and intervals
+// of [estim.DefaultGapOptions].
+func DefaultOptions() Options {
+	return Options{GapOptions: estim.DefaultGapOptions(), Folds: 5, Examples: 24}
+}
+
+const maxFolds, maxExamples = 100, 1000
+
+func inputError(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", estim.ErrInput, fmt.Sprintf(format, args...))
+}
+
+// Check reports the first option that is out of range. [Train] calls it itself.
+func (o Options) Check() error {
+	for _, kind := range o.Kinds {
+		if !slices.Contains(allKinds, kind) {
+			return inputError("there is no selector %q; use fixed, rule, learned or prompted", kind)
+		}
+	}
+	for _, split := range o.Splits {
+		if !slices.Contains(allSplits, split) {
+			return inputError("%q cannot be held out; use task, family, app or agent", split)
+		}
+	}
+	switch {
+	case o.Folds < 2 || o.Folds > maxFolds:
+		return inputError("the number of folds is %d; give 2 to %d", o.Folds, maxFolds)
+	case o.Examples < 0 || o.Examples > maxExamples:
+		return inputError("the number of examples is %d; give 0 to %d", o.Examples, maxExamples)
+	case o.Prompter == nil && slices.Contains(o.Kinds, Prompted):
+		return inputError("the prompted selector needs a model to ask; give one, or leave that selector out")
+	}
+	return o.GapOptions.Check()
+}
+
+// complete spells out the kinds and splits, in their standard order.
+func (o Options) complete() Options {
+	kinds, splits := o.Kinds, o.Splits
+	o.Kinds = slices.DeleteFunc(slices.Clone(allKinds), func(kind Kind) bool {
+		return kind == Prompted && o.Prompter == nil || kind != Fixed && len(kinds) > 0 && !slices.Contains(kinds, kind)
+	})
+	o.Splits = slices.DeleteFunc(slices.Clone(allSplits), func(split string) bool {
+		return split != byTask && len(splits) > 0 && !slices.Contains(splits, split)
+	})
+	return o
+}
