@@ -45,6 +45,9 @@ type Episode struct {
 	Done   bool
 
 	turn envs.Turn // What the agent's next turn carries.
+
+	// amend, if set, may change what the agent decided.
+	amend func(context.Context, envs.Decision) (envs.Decision, error)
 }
 
 // Begin takes the first observation.
@@ -79,6 +82,11 @@ func (e *Episode) Step(ctx context.Context) (*envs.Transition, error) {
 	d, err := e.Agent.Act(ctx, turn)
 	if e.Cost = e.Cost.Plus(d.Cost); err != nil {
 		return nil, fmt.Errorf("the agent failed: %w", err)
+	}
+	if e.amend != nil {
+		if d, err = e.amend(ctx, d); err != nil {
+			return nil, err
+		}
 	}
 	if e.Done = d.Action.Kind == envs.Done; e.Done {
 		return nil, e.perform(ctx, d.Action, "")

@@ -18,7 +18,8 @@ func FeatureNames() []string {
 }
 
 // Features describes an alert to a selector, in the order of [FeatureNames]. A
-// feature that cannot be told is NaN. The cost is that of the grounder.
+// feature that cannot be told is NaN. Each has four decimals, so that a deployed
+// selector sees just what a table held. The cost is that of the grounder.
 func (k *Kit) Features(ctx context.Context, a *envs.Alert) ([]float64, envs.Cost, error) {
 	before, after := view(a.Before.Elements), view(a.After.Elements)
 	pixels, known, err := pixelChange(a.Before, a.After)
@@ -56,13 +57,17 @@ func (k *Kit) Features(ctx context.Context, a *envs.Alert) ([]float64, envs.Cost
 			repeats++
 		}
 	}
-	return []float64{
+	features := []float64{
 		is(a.Signal.Unchanged), float64(len(a.Signal.Unmet)), treeChange(before, after), pixels, is(a.Before.App != a.After.App),
 		overlay.Confidence, is(after.busy()), is(visible), moved,
 		is(a.Action.Kind == envs.Type && !after.shows(typed(a.Action, a.Before))), float64(a.After.Millis - a.Before.Millis),
 		is(reversibility == Reversible), is(a.Action.Kind == envs.Tap), is(a.Action.Kind == envs.Type),
 		float64(len(a.History) + 1), float64(repeats), float64(a.Order),
-	}, cost, nil
+	}
+	for i, x := range features {
+		features[i] = math.Round(x*1e4) / 1e4
+	}
+	return features, cost, nil
 }
 
 func is(b bool) float64 {

@@ -17,6 +17,13 @@ func Native(_ context.Context, e *Episode, a *envs.Alert) error {
 	return nil
 }
 
+// Advise gives the agent's next turn a task-state record of an alert, with some
+// advice after what went wrong.
+func (e *Episode) Advise(a *envs.Alert, advice string) {
+	e.turn.Record = recordByRule(a)
+	e.turn.Record.Problem += " " + advice
+}
+
 // Selecting returns the policy that runs whichever of the named macros a selector
 // picks. Where none is feasible, the agent goes on.
 func Selecting(s envs.Selector, macros []string) Policy {

@@ -20,11 +20,12 @@ import (
 const injectionHazard = 1.0 / 3
 
 // A collector runs one episode up to the last alert that is to be forked. The
-// agent's native recovery handles the alerts before that.
+// agent's native recovery handles the alerts before that, unless a selector is in charge.
 type collector struct {
 	*worker
 	bank.Episode
-	run *recovery.Episode
+	run    *recovery.Episode
+	wanted int // Alerts.
 
 	planted   string // The injected fault, once there is one.
 	plantedAt int
@@ -44,12 +45,11 @@ func (w *worker) collect(ctx context.Context, k bank.Key) (_ *bank.Episode, err 
 	if c.run.Goal, err = w.reset(ctx, k.Task, w.instanceSeed(k)); err != nil {
 		return nil, err
 	}
-	wanted := w.Alerts
-	if k.Layer != bank.Natural {
-		wanted = 1
+	if c.wanted = w.Alerts; k.Layer != bank.Natural {
+		c.wanted = 1
 	}
 	c.run.Screenshots = true
-	for err = c.run.Begin(ctx); err == nil && !c.run.Over() && c.run.Alerts < wanted; {
+	for err = c.run.Begin(ctx); err == nil && !c.run.Over() && c.run.Alerts < c.wanted; {
 		err = c.step(ctx)
 	}
 	c.Alerts, c.Cost = c.run.Alerts, c.Cost.Plus(c.run.Cost)
@@ -110,7 +110,12 @@ func (c *collector) step(ctx context.Context) error {
 		return err
 	}
 	c.Transitions = append(c.Transitions, kept)
-	return recovery.Native(ctx, c.run, alert)
+	if c.inCharge == nil {
+		return recovery.Native(ctx, c.run, alert)
+	} else if c.run.Over() || c.run.Alerts >= c.wanted {
+		return nil
+	}
+	return c.inCharge(c.trialOf(c.Key, c.episodeSeed(c.Key, streamAgent)))(ctx, c.run, alert)
 }
 
 // plant injects the episode's one fault, at a random step.
@@ -149,7 +154,7 @@ func (c *collector) describe(ctx context.Context, p *bank.Point, alert *envs.Ale
 	for _, x := range features {
 		text := ""
 		if !math.IsNaN(x) {
-			text = strconv.FormatFloat(math.Round(x*1e4)/1e4, 'f', -1, 64)
+			text = strconv.FormatFloat(x, 'f', -1, 64)
 		}
 		p.Features = append(p.Features, text)
 	}

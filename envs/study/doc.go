@@ -45,4 +45,6 @@ const (
 	planFile     = "study.lock.yaml"
 
 	connectionsFile = "connections.json"
+	episodesFile    = "episodes.csv"
+	deploymentFile  = "deployment.json"
 )

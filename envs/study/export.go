@@ -25,22 +25,22 @@ func Export(ctx context.Context, dir, out string) (*Gates, error) {
 		if other, err := os.Stat(filepath.Join(out, bank.File)); err == nil && !os.SameFile(own, other) {
 			return nil, inputError("%s holds another study; name another folder", out)
 		}
-		if err := checkOwn(out, bank.File, gatesFile); err != nil {
+		if err := checkOwn(out, outcomesFile, bank.File, gatesFile); err != nil {
 			return nil, err
 		}
 		return f.publish(ctx, out)
 	})
 }
 
-// checkOwn refuses a folder with an outcome table, unless one of some files beside it
+// checkOwn refuses a folder with a table, unless one of some files beside it
 // shows that a study wrote it.
-func checkOwn(dir string, signs ...string) error {
+func checkOwn(dir, table string, signs ...string) error {
 	exists := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil
 	}
-	if exists(outcomesFile) && !slices.ContainsFunc(signs, exists) {
-		return inputError("%s would be replaced; move it, or name another folder", filepath.Join(dir, outcomesFile))
+	if exists(table) && !slices.ContainsFunc(signs, exists) {
+		return inputError("%s would be replaced; move it, or name another folder", filepath.Join(dir, table))
 	}
 	return nil
 }

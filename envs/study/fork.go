@@ -57,6 +57,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 	if err != nil {
 		return nil, err
 	}
+	e.Screenshots = e.Screenshots || w.inCharge != nil // Its features read them.
 	if result.Replayed, err = w.reach(ctx, b, e); err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 			result.Trajectory = append(result.Trajectory, bank.Step{Action: a, Macro: macro, Screen: digest.Tree(after)})
 		}
 	}
-	if err := w.recover(ctx, e, cell.Action, &b.Alert, seed); err != nil {
+	if err := w.recover(ctx, e, cell.Action, b, seed); err != nil {
 		return nil, err
 	}
 
@@ -95,7 +96,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 
 // recover plays an action at the alert, and then the episode to its end. A macro is
 // followed by the continuation that all share. A baseline stays in charge.
-func (w *worker) recover(ctx context.Context, e *recovery.Episode, action string, alert *envs.Alert, seed uint64) error {
+func (w *worker) recover(ctx context.Context, e *recovery.Episode, action string, b *batch, seed uint64) error {
 	var policy recovery.Policy
 	first := func(ctx context.Context, e *recovery.Episode, a *envs.Alert) error { return policy(ctx, e, a) }
 	switch fallback := w.Plan.Recovery.Fallback; {
@@ -103,6 +104,8 @@ func (w *worker) recover(ctx context.Context, e *recovery.Episode, action string
 		first = func(ctx context.Context, e *recovery.Episode, a *envs.Alert) error { return e.Recover(ctx, action, a) }
 		if len(fallback) > 0 {
 			policy = recovery.Ranking(fallback...)
+		} else if w.inCharge != nil {
+			policy = w.inCharge(w.trialOf(b.Point.Key, rng.Derive(seed, streamAgent)))
 		}
 	case action == escalation:
 		policy = recovery.Escalation(rng.Derive(seed, streamAgent))
@@ -110,7 +113,7 @@ func (w *worker) recover(ctx context.Context, e *recovery.Episode, action string
 		policy = recovery.Native
 	}
 	if !e.Over() {
-		if err := first(ctx, e, alert); err != nil {
+		if err := first(ctx, e, &b.Alert); err != nil {
 			return err
 		}
 	}

@@ -151,6 +151,8 @@ func (p *Plan) check() error {
 		return p.errorAt("replicates", "adaptive replication starts with %d replicates; give more than that as the mean", deepen.First)
 	case outOfRange(r.Wait) || slices.ContainsFunc(r.WaitAblation, outOfRange):
 		return p.errorAt("recovery.wait", "recovery.wait and wait_ablation take times from 1ms to 1h")
+	case r.Selector != "" && len(r.Fallback) > 0:
+		return p.errorAt("recovery.selector", "both a selector and a fallback would handle further alerts; keep one")
 	case len(r.Macros) < 2:
 		return p.errorAt("recovery.macros", "recovery.macros lists %d; choosing needs at least two", len(r.Macros))
 	case p.Audit.Alerts == 0 && p.Gates.AuditedAlerts > 0, p.Audit.Quiet == 0 && p.Gates.AuditedQuiet > 0:

@@ -103,6 +103,10 @@ type RecoveryPlan struct {
 	// recovery is off.
 	Fallback []string `yaml:"fallback"`
 
+	// Selector is the file of one that is in charge of those alerts instead, and also
+	// of the alerts before a later point.
+	Selector string `yaml:"selector,omitempty"`
+
 	Wait         time.Duration   `yaml:"wait"`
 	WaitAblation []time.Duration `yaml:"wait_ablation"`
 

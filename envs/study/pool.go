@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,12 +15,13 @@ import (
 	"github.com/forkgap/forkgap/internal/bank"
 )
 
-// A job is the unit of work: a probe, an episode or a batch. It can be sent to
-// another process.
+// A job is the unit of work: a probe, an episode, a batch or a trial. It can be
+// sent to another process.
 type job struct {
 	Probe   *bank.Probe // Its task and number.
 	Episode *bank.Key
 	Batch   *batch
+	Trial   *bank.Trial // Its key and arm.
 
 	// Again is set if all of it failed in an earlier run.
 	Again bool
@@ -29,6 +33,7 @@ type result struct {
 	Probe    *bank.Probe
 	Episode  *bank.Episode
 	Branch   *bank.Branch
+	Trial    *bank.Trial
 	Released bool
 	Failure  string
 	End      bool
@@ -67,11 +72,15 @@ func (s *slot) work(ctx context.Context, j *job, emit func(result) bool) {
 		if err != nil {
 			end.Episode = &bank.Episode{Key: *j.Episode, Error: message(err)}
 		}
+	case j.Trial != nil:
+		end.Trial = new(*j.Trial)
+		end.Trial.Result, err = try(ctx, s, func(ctx context.Context, w *worker) (*bank.TrialResult, error) { return w.trial(ctx, j.Trial) })
+		end.Trial.Error = message(err)
 	default:
 		end.Released, err = s.fork(ctx, j, emit)
 	}
-	if end.Failure = message(err); errors.Is(err, envs.ErrStop) {
-		end = result{job: j, stop: err}
+	if end.Failure = failure(err); errors.Is(err, envs.ErrStop) {
+		end = result{job: j, stop: plainStop(err)}
 	}
 	emit(end)
 }
@@ -108,11 +117,35 @@ func (s *slot) fork(ctx context.Context, j *job, emit func(result) bool) (releas
 	return released, nil
 }
 
-func message(err error) string {
+// plainStop drops the words that call a stop some part's failure.
+func plainStop(err error) error {
+	if _, why, ok := strings.Cut(err.Error(), envs.ErrStop.Error()+": "); ok {
+		return fmt.Errorf("%w: %s", envs.ErrStop, why)
+	}
+	return err
+}
+
+func failure(err error) string {
 	if err == nil {
 		return ""
 	}
 	return fmt.Sprintf("%.500s", "failed: "+err.Error())
+}
+
+// local matches the folders in a Python traceback, and the host of a URL.
+var local = regexp.MustCompile(`(File ")[^"\n]*[/\\]|(https?://)[^/\s"')]+`)
+
+// message is a failure as it is stored. Banks and tables are shared, so it loses
+// what most often tells of this machine.
+func message(err error) string {
+	if err == nil {
+		return ""
+	}
+	text := local.ReplaceAllString(err.Error(), "$1$2…")
+	if home, _ := os.UserHomeDir(); len(home) > 1 {
+		text = strings.ReplaceAll(text, home+string(os.PathSeparator), "~"+string(os.PathSeparator))
+	}
+	return failure(errors.New(text))
 }
 
 // A pool runs jobs on this machine.

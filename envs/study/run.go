@@ -87,38 +87,48 @@ func (o *Options) includes(p Phase) bool {
 // again whatever had failed. It leaves outcomes.csv and gates.json beside the bank.
 //
 // A failed gate is no error, and nor is missing data: the result tells of both.
-func (s *Study) Run(ctx context.Context, dir string, opt Options) (_ *Gates, err error) {
+func (s *Study) Run(ctx context.Context, dir string, opt Options) (g *Gates, err error) {
+	if err := checkOwn(dir, outcomesFile, bank.File); err != nil {
+		return nil, err
+	}
+	err = s.coordinate(ctx, dir, opt, nil, func(r *runner) error { return r.runPhases(ctx) }, func(f *folder) (err error) {
+		g, err = f.publish(ctx, dir)
+		return err
+	})
+	return g, err
+}
+
+// coordinate registers the study in a folder, has workers do some work, and publishes
+// that once they have cleaned up.
+func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []Arm, work func(*runner) error, publish func(*folder) error) (err error) {
 	u, err := s.setUp(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := opt.complete(u); err != nil {
-		return nil, err
-	}
-	if err := checkOwn(dir, bank.File); err != nil {
-		return nil, err
+		return err
 	}
 	b, err := bank.Open(dir, bank.Create)
 	if err != nil {
-		return nil, asInput(err)
+		return asInput(err)
 	}
 	defer func() { err = asInput(cmp.Or(err, b.Close())) }()
 	safefile.Sweep(dir)
 
 	f := &folder{bank: b, dir: dir}
 	if err := f.register(u, opt); err != nil {
-		return nil, err
+		return err
 	}
 	if err := s.Plan.writeConnections(ctx, dir); err != nil {
-		return nil, err
+		return err
 	}
-	u.design = f.design
+	u.design, u.arms = f.design, arms
 	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt.Workers, opt.Timeout)}
-	err = r.runPhases(ctx)
+	err = work(r)
 	if r.pool.close(); err != nil {
-		return nil, cmp.Or(r.drain(), err)
+		return cmp.Or(r.drain(), err)
 	}
-	return f.publish(ctx, dir)
+	return publish(f)
 }
 
 // A runner is the coordinator. It alone writes to the bank.
@@ -230,6 +240,8 @@ func (r *runner) store(res result) error {
 		return r.bank.PutProbe(res.Probe)
 	case res.Episode != nil:
 		return r.bank.PutEpisode(res.Episode)
+	case res.Trial != nil:
+		return r.bank.PutTrial(res.Trial)
 	case res.Branch != nil:
 		return r.bank.PutBranch(res.job.Batch.Point.ID, res.Branch)
 	case res.Released:

@@ -34,14 +34,14 @@ const (
 func number(name string) uint64 { return xxhash.Sum64String(name) }
 
 // instanceSeed is the same for every agent, so that they meet the same instance.
-// A pilot has instances of its own.
+// A pilot and a deployment have instances of their own.
 func (d *design) instanceSeed(k bank.Key) uint64 {
 	return rng.Derive(d.Seed, streamInstance, number(k.Task), number(seedLabel(k)))
 }
 
 func seedLabel(k bank.Key) string {
-	if k.Layer == bank.Pilot {
-		return "pilot-" + strconv.Itoa(k.Seed)
+	if k.Layer == bank.Pilot || k.Layer == bank.Deployed {
+		return string(k.Layer) + "-" + strconv.Itoa(k.Seed)
 	}
 	return strconv.Itoa(k.Seed)
 }

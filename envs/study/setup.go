@@ -28,6 +28,9 @@ type Study struct {
 	// name. It may be nil. The plan's own settings are applied to a copy.
 	Kit *recovery.Kit
 
+	// InCharge returns the policy of the selector that the plan names, if it names one.
+	InCharge func(Trial) recovery.Policy
+
 	// Versions, if set, gives the version of each piece of code that the plan cannot
 	// see into, by a name such as `agent "planner"`. The study refuses to go on
 	// under another.
@@ -81,6 +84,8 @@ type setup struct {
 	driver   envs.Driver
 	newAgent func(ctx context.Context, name string) (envs.Agent, error)
 	kit      *recovery.Kit
+	inCharge func(Trial) recovery.Policy
+	arms     []Arm
 	offered  map[string]envs.Task // Every task of the environment, chosen or not.
 }
 
@@ -90,12 +95,14 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 	}
 	if err := s.Plan.check(); err != nil {
 		return nil, err
+	} else if (s.Plan.Recovery.Selector != "") != (s.InCharge != nil) {
+		return nil, inputError("a Study needs InCharge if its plan names a selector, and not otherwise")
 	}
 	info, err := s.Driver.Describe(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the environment cannot list its tasks: %w", err)
 	}
-	u := &setup{design: design{Plan: s.Plan}, driver: s.Driver, newAgent: s.NewAgent}
+	u := &setup{design: design{Plan: s.Plan}, driver: s.Driver, newAgent: s.NewAgent, inCharge: s.InCharge}
 	u.frozen = frozen{Environment: info, Recovery: recovery.Version, Features: recovery.FeatureNames()}
 	if s.Versions != nil {
 		if u.Versions, err = s.Versions(ctx); err != nil {

@@ -61,6 +61,14 @@ func Tree(screen *envs.Observation) string {
 	return strconv.FormatUint(xxhash.Sum64(data), 16)
 }
 
+// Screen digests the element tree, or the pixels where there is none.
+func Screen(screen *envs.Observation) (string, error) {
+	if len(screen.Elements) == 0 && screen.Screenshot != nil {
+		return pixels(screen.Screenshot)
+	}
+	return Tree(screen), nil
+}
+
 func pixels(s *envs.Screenshot) (string, error) {
 	img, err := s.Image()
 	if err != nil {

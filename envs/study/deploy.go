@@ -1,0 +1,155 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery"
+	"github.com/forkgap/forkgap/internal/bank"
+)
+
+// An Arm is one way to run whole episodes, without forks.
+type Arm struct {
+	Name string
+
+	// Version changes whenever the arm could act otherwise. Its episodes are then run anew.
+	Version string
+
+	// Run takes an episode that has begun to its end, as [recovery.Episode.Run] does.
+	// It may put a wrapper around the episode's agent. Workers call it at the same time.
+	Run func(ctx context.Context, t Trial, e *recovery.Episode) error
+}
+
+// A Trial says which episode is being run.
+type Trial struct {
+	Agent, Benchmark string
+	Task             envs.Task
+
+	// Seed is the agent's, and the same under every arm.
+	Seed uint64
+
+	// Note counts an event, such as an answer that could not be used.
+	Note func(event string)
+}
+
+// DeployOptions say what to deploy. Of the embedded options, those that name no phase
+// of the fork study apply.
+type DeployOptions struct {
+	Options
+	Arms []Arm
+
+	// Seeds is the number of instances of each task. Zero means as many as the folder
+	// has been deployed with, or at first the plan's.
+	Seeds int
+}
+
+// Deploy runs every agent under every arm from each task's reset, on instances that
+// the fork study has not met. All arms get the same instances and the same seeds. It
+// goes on with what the folder holds, and leaves episodes.csv and deployment.json there.
+func (s *Study) Deploy(ctx context.Context, dir string, opt DeployOptions) (*Deployment, error) {
+	if err := cmp.Or(opt.check(), checkOwn(dir, episodesFile, deploymentFile)); err != nil {
+		return nil, err
+	}
+	var d *Deployment
+	err := s.coordinate(ctx, dir, opt.Options, opt.Arms, func(r *runner) (err error) {
+		if d, err = r.planDeployment(opt); err != nil {
+			return err
+		}
+		return r.deploy(ctx, d)
+	}, func(f *folder) error { return f.publishDeployment(ctx, d) })
+	return d, err
+}
+
+func (o *DeployOptions) check() error {
+	if len(o.Arms) < 2 {
+		return inputError("a deployment compares arms; give at least two")
+	} else if o.Seeds < 0 || o.Seeds > most {
+		return inputError("the seeds are %d; give 1 to %d", o.Seeds, most)
+	}
+	for i, a := range o.Arms {
+		if a.Name == "" || a.Run == nil || slices.ContainsFunc(o.Arms[:i], func(b Arm) bool { return b.Name == a.Name }) {
+			return inputError("the arm %q is nameless, repeated or without a Run function; list each once", a.Name)
+		}
+	}
+	return nil
+}
+
+func (r *runner) planDeployment(opt DeployOptions) (*Deployment, error) {
+	d := &Deployment{Format: format, Name: r.Name, Benchmark: r.benchmark(), Tasks: len(r.frozen.Environment.Tasks), Warnings: []string{}}
+	earlier, _ := ReadDeployment(r.dir) // Without one, this is the first.
+	begun, err := 0, r.bank.AdmitTrials()
+	for i := 0; i < len(opt.Arms) && err == nil; i++ {
+		arm := DeployedArm{Name: opt.Arms[i].Name, Version: opt.Arms[i].Version, Notes: map[string]int{}}
+		begun, arm.EarlierVersions, err = r.bank.TrialExtent(arm.Name, arm.Version)
+		d.Arms = append(d.Arms, arm)
+	}
+	if d.Seeds, d.Looks = cmp.Or(opt.Seeds, begun, r.Seeds), 1; d.Seeds < begun {
+		return nil, inputError("the deployment in %s has begun seed %d, and dropping seeds would be choosing among results; give at least that many", r.dir, begun)
+	}
+	if earlier != nil {
+		if d.Looks = earlier.Looks; earlier.Seeds != d.Seeds || earlier.Tasks != d.Tasks {
+			d.Looks++
+		}
+	}
+	return d, err
+}
+
+// trial returns the ith of a deployment. The arms of an instance follow each other, so
+// that a fault of the machine that lasts a while strikes them alike.
+func (d *Deployment) trial(keys keyList, i int) *bank.Trial {
+	arm := d.Arms[i%len(d.Arms)]
+	return &bank.Trial{Key: keys.at(i / len(d.Arms)), Arm: arm.Name, Version: arm.Version}
+}
+
+func (r *runner) deploy(ctx context.Context, d *Deployment) error {
+	keys, report := r.keys(bank.Deployed, d.Seeds), r.meter("deploy")
+	at, old, total := 0, 0, keys.len()*len(d.Arms)
+	next := func() (*job, error) {
+		for ; at < total; old++ {
+			t := d.trial(keys, at)
+			at++
+			if stored, err := r.bank.ReadTrial(t); err != nil {
+				return nil, err
+			} else if t.Result == nil {
+				return &job{Trial: t, Again: stored}, nil
+			}
+		}
+		return nil, nil
+	}
+	return r.drive(ctx, next, func(*job) error { return nil }, func() { report(at-r.busy, old, total) })
+}
+
+func (d *design) trialOf(k bank.Key, seed uint64) Trial {
+	return Trial{Agent: k.Agent, Benchmark: d.benchmark(), Task: d.task(k.Task), Seed: seed, Note: func(string) {}}
+}
+
+func (w *worker) trial(ctx context.Context, t *bank.Trial) (*bank.TrialResult, error) {
+	i := slices.IndexFunc(w.arms, func(a Arm) bool { return a.Name == t.Arm && a.Version == t.Version })
+	if i < 0 {
+		return nil, fmt.Errorf("this worker lacks version %q of the arm %q", t.Version, t.Arm)
+	}
+	r, about := &bank.TrialResult{Notes: map[string]int{}}, w.trialOf(t.Key, w.episodeSeed(t.Key, streamAgent))
+	about.Note = func(event string) { r.Notes[event]++ }
+	e, err := w.episode(ctx, t.Agent, t.Task, nil, about.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if e.Goal, err = w.reset(ctx, t.Task, w.instanceSeed(t.Key)); err != nil {
+		return nil, err
+	}
+	e.Screenshots = true // A selector's features read them, and no arm may see more than another.
+	if err := e.Begin(ctx); err != nil {
+		return nil, err
+	}
+	started := e.Screen.Millis
+	if err := w.arms[i].Run(ctx, about, e); err != nil {
+		return nil, err
+	}
+	r.Timeout, r.Steps, r.Alerts, r.Calls, r.Tokens = !e.Done, len(e.History), e.Alerts, e.Cost.Calls, e.Cost.Tokens
+	r.Millis = max(e.Screen.Millis-started, 0) + int64(e.Cost.Millis)
+	r.Judgement, err = w.judge(ctx)
+	return r, err
+}

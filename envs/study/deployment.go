@@ -1,0 +1,138 @@
+package study
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/bank"
+	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/safefile"
+)
+
+// A Deployment says what an episode table came from. It is kept as deployment.json.
+type Deployment struct {
+	Format    int    `json:"forkgap_format"`
+	Name      string `json:"name"`
+	Benchmark string `json:"benchmark"`
+
+	// Episodes is the SHA-256 of episodes.csv.
+	Episodes string `json:"episodes_digest"`
+
+	Tasks int           `json:"tasks"`
+	Seeds int           `json:"seeds"`
+	Arms  []DeployedArm `json:"arms"`
+
+	// Level and Seed are the plan's, for the comparison.
+	Level float64 `json:"level"`
+	Seed  uint64  `json:"rng_seed"`
+
+	// Looks counts the sizes at which the deployment has been finished.
+	Looks int `json:"looks"`
+
+	Warnings []string `json:"warnings"`
+}
+
+// A DeployedArm is what an arm did, beyond its rows.
+type DeployedArm struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+
+	// EarlierVersions counts the others that were deployed in this folder.
+	EarlierVersions int `json:"earlier_versions"`
+
+	// Notes totals the events that it noted.
+	Notes map[string]int `json:"notes"`
+}
+
+// ReadDeployment reads deployment.json in a study's folder. If there is none, the
+// error wraps [os.ErrNotExist].
+func ReadDeployment(dir string) (*Deployment, error) {
+	path := filepath.Join(dir, deploymentFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var d Deployment
+	if json.Unmarshal(data, &d) != nil || d.Format != format || len(d.Arms) == 0 {
+		return nil, inputError("%s is damaged, or from a later forkgap; forkgap deploy writes it again", path)
+	}
+	return &d, nil
+}
+
+func (f *folder) publishDeployment(ctx context.Context, d *Deployment) error {
+	t, err := f.episodeTable(d)
+	if err != nil {
+		return err
+	}
+	var csv bytes.Buffer
+	if err := t.WriteCSV(&csv); err != nil {
+		return err
+	}
+	d.Episodes, d.Level, d.Seed = fmt.Sprintf("%x", sha256.Sum256(csv.Bytes())), f.Analysis.Level, f.Seed
+	d.warn(t)
+	// This goes first, so that a killed process leaves no table that looks like a user's.
+	if err := safefile.WriteJSON(ctx, filepath.Join(f.dir, deploymentFile), d); err != nil {
+		return err
+	}
+	return safefile.WriteBytes(ctx, filepath.Join(f.dir, episodesFile), csv.Bytes())
+}
+
+// episodeTable also totals the arms' notes.
+func (f *folder) episodeTable(d *Deployment) (*outcome.Table, error) {
+	t := &outcome.Table{SideEffects: f.frozen.Environment.SideEffects, Measures: map[outcome.Measure][]float64{}, Errors: map[int]string{}, Replicates: []string{"1"}}
+	for _, a := range d.Arms {
+		t.Actions = append(t.Actions, outcome.Action{Name: a.Name})
+	}
+	keys := f.keys(bank.Deployed, d.Seeds)
+	for i := range keys.len() * len(d.Arms) {
+		trial, arm := d.trial(keys, i), i%len(d.Arms)
+		if _, err := f.bank.ReadTrial(trial); err != nil {
+			return nil, err
+		}
+		if arm == 0 {
+			t.Points = append(t.Points, f.describe(&bank.Point{Key: trial.Key}))
+		}
+		row, nan := outcome.Row{Point: int32(len(t.Points) - 1), Action: int32(arm), Error: trial.Result == nil}, math.NaN()
+		measures := []float64{nan, nan, nan, nan, nan, nan}
+		if r := trial.Result; r != nil {
+			row.Success, row.SideEffect = r.Success, t.SideEffects && len(r.SideEffects) > 0
+			measures = []float64{float64(r.Steps), float64(r.Calls), float64(r.Tokens), float64(r.Millis), map[bool]float64{true: 1}[r.Timeout], float64(r.Alerts)}
+			for event, n := range r.Notes {
+				d.Arms[arm].Notes[event] += n
+			}
+		} else {
+			t.Errors[len(t.Rows)] = trial.Error
+		}
+		t.Rows = append(t.Rows, row)
+		for i, m := range outcome.Measures() {
+			t.Measures[m] = append(t.Measures[m], measures[i])
+		}
+	}
+	return t, nil
+}
+
+func (d *Deployment) warn(t *outcome.Table) {
+	warn := func(when bool, format string, args ...any) {
+		if when {
+			d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	first := len(t.Rows)
+	for row := range t.Errors {
+		first = min(first, row)
+	}
+	warn(len(t.Errors) > 0, "Of the deployment, %s gave no outcome; the first %s. The same command tries them again.", phrase.Count(len(t.Errors), "episode"), t.Errors[first])
+	warn(!t.SideEffects, "The environment cannot detect side effects, so the deployment's outcomes are success only.")
+	warn(d.Looks > 1, "The deployment was enlarged after its results were known, so this is look %d, and its intervals and p-values do not allow for that.", d.Looks)
+	for _, a := range d.Arms {
+		warn(a.EarlierVersions > 0, "The arm %s was deployed here in %s before, on the same instances. If this one was kept for doing better, its gain is overstated.",
+			a.Name, phrase.Count(a.EarlierVersions, "other version"))
+	}
+}

@@ -1,0 +1,13 @@
+-- Phase 5. These are added to a bank when it is first deployed.
+
+-- One run of a task from its reset, under an arm.
+CREATE TABLE IF NOT EXISTS trials (
+  arm     TEXT NOT NULL,
+  version TEXT NOT NULL,              -- The arm's. Those of earlier selectors are kept.
+  agent   TEXT NOT NULL,
+  task    TEXT NOT NULL,
+  seed    INTEGER NOT NULL,
+  error   TEXT NOT NULL,
+  result  TEXT,                       -- JSON: the judgement, the costs and what the arm noted.
+  PRIMARY KEY (arm, version, agent, task, seed)
+) WITHOUT ROWID
