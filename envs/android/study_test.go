@@ -95,7 +95,7 @@ func TestAWholeStudy(t *testing.T) {
 }
 
 // No replay can rebuild these points, so each must be forked where it was saved, by
-// a later process whose workers know nothing of that.
+// a later driver whose workers know nothing of that. The stamps also fail the fidelity gate.
 func TestAStudyWhosePointsCannotBeReplayed(t *testing.T) {
 	l := newLab(t, 2)
 	for _, e := range l.emulators {

@@ -53,9 +53,10 @@ func TestAndroidErrorsNameTheirLine(t *testing.T) {
 		{"androidworld", "registries: []", "tasks: []", `"environment.settings.tasks" is unknown`},
 	} {
 		text, _ := app.Template(c[0], "llm")
+		above, _, _ := strings.Cut(text, c[1])
 		_, err := assembleAndroid(t, c[0], c[1], c[2])
 		place := regexp.MustCompile(`s\.yaml:(\d+): `).FindStringSubmatch(fmt.Sprint(err))
-		if line := 1 + strings.Count(text[:strings.Index(text, c[1])], "\n"); !errors.Is(err, study.ErrInput) || place == nil || place[1] != fmt.Sprint(line) || !strings.Contains(err.Error(), c[3]) {
+		if line := 1 + strings.Count(above, "\n"); !errors.Is(err, study.ErrInput) || place == nil || place[1] != fmt.Sprint(line) || !strings.Contains(err.Error(), c[3]) {
 			t.Errorf("%q on line %d gave %v", c[2], line, err)
 		}
 	}
