@@ -14,10 +14,6 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 )
 
-func init() {
-	driverKinds["android"], driverKinds["androidworld"] = newAndroid, newAndroidWorld
-}
-
 // androidSettings and androidConnection hold the keys that both kinds have.
 type (
 	androidSettings struct {

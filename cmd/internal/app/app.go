@@ -31,10 +31,13 @@ type (
 
 // The values that the key kind can have.
 var (
-	driverKinds = map[string]driverKind{"sim": newPhone}
-	agentKinds  = map[string]agentKind{"scripted": newScripted}
-	judgeKinds  = map[string]judgeKind{}
-	kitKinds    = map[string]kitKind{}
+	driverKinds = map[string]driverKind{
+		"sim": newPhone, "browser": newBrowser, "mobilegym": newMobileGym,
+		"android": newAndroid, "androidworld": newAndroidWorld, "bridge": newBridgedDriver,
+	}
+	agentKinds = map[string]agentKind{"scripted": newScripted, "llm": newModelAgent, "bridge": newBridgedAgent}
+	judgeKinds = map[string]judgeKind{"bridge": newBridgedJudge}
+	kitKinds   = map[string]kitKind{"bridge": addBridgedParts}
 )
 
 // A Site is where a study runs.

@@ -17,11 +17,6 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 )
 
-func init() {
-	driverKinds["bridge"], agentKinds["bridge"] = newBridgedDriver, newBridgedAgent
-	judgeKinds["bridge"], kitKinds["bridge"] = newBridgedJudge, addBridgedParts
-}
-
 // bridgeTimeout is below the runner's own, so that a hang is told with the program's
 // last output.
 const bridgeTimeout = 4 * time.Minute

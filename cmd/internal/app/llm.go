@@ -10,8 +10,6 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 )
 
-func init() { agentKinds["llm"] = newModelAgent }
-
 func newModelAgent(a *assembly, part study.Part) (agentMaker, error) {
 	settings := struct {
 		llm.Model   `yaml:",inline"`

@@ -10,8 +10,6 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 )
 
-func init() { driverKinds["browser"], driverKinds["mobilegym"] = newBrowser, newMobileGym }
-
 // startOf reads the time at which a page's clock starts.
 func startOf(part study.Part, text string) (time.Time, error) {
 	start, err := time.Parse(time.RFC3339, text)
