@@ -99,6 +99,7 @@ func warner(cmd *cobra.Command) func(string) {
 
 // run runs a plan, and shows its progress.
 func (c *conductor) run(cmd *cobra.Command, plan *study.Plan, origin string) (*study.Gates, error) {
+	defer holdExit()()
 	s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin, Dir: c.dir, Warn: warner(cmd)})
 	if err != nil {
 		return nil, err
@@ -196,6 +197,7 @@ func (c *conductor) analyse(cmd *cobra.Command, result *studyOutput) (*report.Co
 }
 
 func (c *conductor) printBudget(cmd *cobra.Command, plan *study.Plan, origin string) error {
+	defer holdExit()()
 	s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin})
 	if err != nil {
 		return err

@@ -49,6 +49,7 @@ taps and types at random, so use an environment that may be changed.`,
 			defer mu.Unlock()
 			warnings = append(warnings, text)
 		}}
+		defer holdExit()()
 		var stop func()
 		opt.Progress, stop = showChecks(cmd.ErrOrStderr())
 		checkup, err := app.Doctor(cmd.Context(), plan, site, opt)

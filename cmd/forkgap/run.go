@@ -51,6 +51,7 @@ again whatever had failed.`,
 		} else if !*listTasks {
 			return c.conduct(cmd, plan, origin)
 		}
+		defer holdExit()()
 		s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin})
 		if err != nil {
 			return err
