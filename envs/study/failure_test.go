@@ -3,6 +3,7 @@ package study_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -63,6 +64,47 @@ func TestARunStopsWhenNothingWorks(t *testing.T) {
 	}
 	if run(t, sound, dir, study.Options{}); readFile(t, dir, "outcomes.csv") != unbroken(t, sound) {
 		t.Error("the study did not recover")
+	}
+}
+
+func TestAStopIsNoMissingData(t *testing.T) {
+	sound := toyStudy(&toy.Driver{Tasks: 8, Luck: 0.3}, nil)
+	dir, stops := t.TempDir(), 0
+	for ; ; stops++ {
+		var calls atomic.Int64
+		capped := toyStudy(&toy.Driver{Tasks: 8, Luck: 0.3, Hook: func(_ context.Context, call string) error {
+			if call == "Act" && calls.Add(1) > int64(4<<stops) { // So the stops fall in every phase.
+				return fmt.Errorf("%w: no credit", envs.ErrStop)
+			}
+			return nil
+		}}, nil)
+		_, err := capped.Run(t.Context(), dir, study.Options{Workers: 2})
+		if err == nil {
+			break
+		} else if !errors.Is(err, envs.ErrStop) || err.Error() != "the run was stopped: no credit" {
+			t.Fatalf("stop %d gave %v", stops, err)
+		}
+		if g, err := study.Export(t.Context(), dir, t.TempDir()); err != nil || g.Counts.FailedBranches+g.Counts.FailedEpisodes > 0 || strings.Contains(readFile(t, dir, "bank.sqlite"), "no credit") {
+			t.Fatalf("stop %d left %+v (%v)", stops, g, err)
+		}
+	}
+	if stops < 4 || readFile(t, dir, "outcomes.csv") != unbroken(t, sound) {
+		t.Errorf("after %d stops, the table is not that of an unbroken run", stops)
+	}
+}
+
+func TestAStoredFailureNamesNoMachine(t *testing.T) {
+	t.Setenv("HOME", "/home/ada")
+	dir := t.TempDir()
+	run(t, toyStudy(&toy.Driver{Tasks: 2}, nil), dir, study.Options{Until: study.PhaseCollect})
+	g := run(t, toyStudy(&toy.Driver{Tasks: 2, Hook: func(_ context.Context, call string) error {
+		if call == "Judge" {
+			return errors.New(`File "/srv/lab/judge.py" read /home/ada/x and http://lab.example:81/y`)
+		}
+		return nil
+	}}, nil), dir, study.Options{})
+	if want := `File "…judge.py" read ~/x and http://…/y`; g.Counts.FailedBranches == 0 || !strings.Contains(readFile(t, dir, "bank.sqlite"), want) {
+		t.Errorf("the warnings are %q; want %s", g.Warnings, want)
 	}
 }
 

@@ -27,7 +27,7 @@ type failure struct {
 	Trace   string `json:"trace"`
 }
 
-var codes = map[string]error{"gone": envs.ErrGone, "diverged": envs.ErrDiverged, "stop": envs.ErrStop}
+var codes = map[string]error{"gone": envs.ErrGone, "diverged": envs.ErrDiverged}
 
 // mostBanner is how many lines of other output may come before the hello's answer.
 // Libraries print when they are imported, before a child can redirect them.
@@ -155,7 +155,9 @@ func parse(line []byte, method string, id int64) (m message, err error) {
 // conclude turns the child's answer into the call's.
 func (p *Process) conclude(method string, in message, result any) error {
 	if f := in.Error; f != nil {
-		if known := codes[f.Code]; known != nil {
+		if f.Code == "stop" {
+			return fmt.Errorf("%w: %w", envs.ErrStop, p.explain(errors.New("says: "+f.Message), ""))
+		} else if known := codes[f.Code]; known != nil {
 			return p.explain(fmt.Errorf("says that %w: %s", known, f.Message), "")
 		}
 		return p.explain(fmt.Errorf("failed at %s: %s", method, f.Message), f.Trace)
