@@ -22,7 +22,7 @@ const (
 	OpenApp   Kind = "open"   // Text names the app.
 	Wait      Kind = "wait"   // Millis.
 	Answer    Kind = "answer" // Text answers the task's question.
-	Done      Kind = "done"   // The agent ends the episode.
+	Done      Kind = "done"   // The agent ends the episode. GaveUp.
 )
 
 // An Action is one input to an environment.
@@ -39,6 +39,10 @@ type Action struct {
 	Clear bool   `json:"clear,omitempty"` // Replace the field's text, and do not append.
 
 	Millis int `json:"millis,omitempty"`
+
+	// GaveUp is set if the agent ends without claiming that the task is complete.
+	// Whether the task can still count is the benchmark's rule.
+	GaveUp bool `json:"gave_up,omitempty"`
 
 	// Target is what the agent meant to act on, in words, if it says. It never
 	// changes what the action does.
@@ -61,6 +65,8 @@ func (a Action) String() string {
 		s += " on " + strconv.Quote(a.Target)
 	}
 	switch {
+	case a.GaveUp:
+		s += " (giving up)"
 	case a.Kind == Wait:
 		s += fmt.Sprintf(" %d ms", a.Millis)
 	case a.Element != "":

@@ -52,11 +52,17 @@ type Cost struct {
 
 	// Millis is the time taken, unless the environment's clock shows it already.
 	Millis int `json:"millis,omitempty"`
+
+	// ReplyTokens is the length of the reply alone, where this is the cost of one
+	// question to a model. A macro's budget then pays one call and that reply. The
+	// rest is prompt, retries and queue, and a macro that failed for those would
+	// measure the infrastructure.
+	ReplyTokens int `json:"reply_tokens,omitempty"`
 }
 
 // Plus returns the sum of two costs.
 func (c Cost) Plus(d Cost) Cost {
-	return Cost{Calls: c.Calls + d.Calls, Tokens: c.Tokens + d.Tokens, Millis: c.Millis + d.Millis}
+	return Cost{Calls: c.Calls + d.Calls, Tokens: c.Tokens + d.Tokens, Millis: c.Millis + d.Millis, ReplyTokens: c.ReplyTokens + d.ReplyTokens}
 }
 
 // A Record is the state of a task, in the fixed schema that a replan fills in.

@@ -49,36 +49,25 @@ func (a agent) Close() error { return a.program.drop(a.child) }
 type replanner struct{ agent }
 
 func (a replanner) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs.Record, envs.Cost, error) {
-	record, cost, _, err := a.ReplanMetered(ctx, t, maxTokens)
-	return record, cost, err
-}
-
-// ReplanMetered also returns the length of the reply alone, which is what
-// [recovery.Attempt.Replan] holds against the budget.
-func (a replanner) ReplanMetered(ctx context.Context, t envs.Turn, maxTokens int) (envs.Record, envs.Cost, int, error) {
 	type plan struct {
 		Record *envs.Record
 		Failed string
 		Cost   envs.Cost
-		Reply  *int `json:"reply_tokens"`
 	}
 	p, err := call(ctx, a.child, "agent.replan", params{"turn": t, "max_tokens": maxTokens}, func(p plan) error {
 		switch {
 		case (p.Record == nil) == (p.Failed == ""):
 			return errors.New("give either a record, or why it failed")
-		case p.Reply == nil && p.Cost.Tokens > maxTokens: // Counting a prompt would fail every replan, unseen.
-			return fmt.Errorf("it took %d tokens, and its reply may take %d; say how many were the reply's", p.Cost.Tokens, maxTokens)
-		case p.Reply != nil && *p.Reply < 0:
-			return errors.New("reply_tokens cannot be negative")
+		case p.Cost.ReplyTokens == 0 && p.Cost.Tokens > maxTokens: // Counting a prompt would fail every replan, unseen.
+			return fmt.Errorf("it took %d tokens, and its reply may take %d; say how many were the reply's, in the cost's reply_tokens", p.Cost.Tokens, maxTokens)
 		}
 		return checkCost(p.Cost)
 	})
-	reply := *cmp.Or(p.Reply, &p.Cost.Tokens)
 	if err == nil && p.Record == nil {
 		err = fmt.Errorf("%w: %s", recovery.ErrFailed, p.Failed)
 	}
 	if err != nil {
-		return envs.Record{}, p.Cost, reply, err
+		return envs.Record{}, p.Cost, err
 	}
-	return *p.Record, p.Cost, reply, nil
+	return *p.Record, p.Cost, nil
 }

@@ -124,7 +124,7 @@ func checkDescription(d description) error {
 }
 
 func checkCost(c envs.Cost) error {
-	if min(c.Calls, c.Tokens, c.Millis) < 0 {
+	if min(c.Calls, c.Tokens, c.Millis, c.ReplyTokens) < 0 {
 		return errors.New("a cost cannot be negative")
 	}
 	return nil

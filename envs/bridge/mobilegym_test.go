@@ -153,7 +153,7 @@ func TestMobileGymsAgentsCountAndFail(t *testing.T) {
 	}
 	for _, reply := range []string{"no action", `{"action": "WAIT", "value": "soon"}`, `{"action": "CLICK", "point": "there"}`} {
 		model.say(reply)
-		if d := must(agent.Act(ctx, turn))(t); d.Action.Kind != envs.Done || d.Action.Target == "" || d.Cost.Tokens != 3040 {
+		if d := must(agent.Act(ctx, turn))(t); d.Action.Kind != envs.Done || !d.Action.GaveUp || d.Cost.Tokens != 3040 {
 			t.Errorf("%s gave %+v", reply, d)
 		}
 	}

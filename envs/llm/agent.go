@@ -13,7 +13,7 @@ import (
 
 // Version changes whenever the same turn could give another prompt, or the same
 // reply another action.
-const Version = "llm 1"
+const Version = "llm 2"
 
 // The ways in which a model can name a place.
 const (
@@ -166,16 +166,9 @@ func (a *Agent) Act(ctx context.Context, t envs.Turn) (envs.Decision, error) {
 
 // Replan implements [envs.Replanner]. A reply that is no record wraps [recovery.ErrFailed].
 func (a *Agent) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs.Record, envs.Cost, error) {
-	record, cost, _, err := a.ReplanMetered(ctx, t, maxTokens)
-	return record, cost, err
-}
-
-// ReplanMetered is Replan, and also returns the length of the reply alone, which is
-// what [recovery.Attempt.Replan] holds against the macro's budget.
-func (a *Agent) ReplanMetered(ctx context.Context, t envs.Turn, maxTokens int) (_ envs.Record, _ envs.Cost, replyTokens int, _ error) {
 	reply, _, err := a.ask(ctx, t, a.memory.with(t), fmt.Sprintf(replanTask, maxTokens), maxTokens, streamReplan)
 	if err != nil {
-		return envs.Record{}, reply.Cost, 0, err
+		return envs.Record{}, reply.Cost, err
 	}
 	if reply.Tokens > maxTokens {
 		a.client.ledger.warnOnce(a.client, "wrote %d tokens for a replan that allows %d, which fails the macro. If its server ignores the limit, raise recovery.budgets.replan.tokens.", reply.Tokens, maxTokens)
@@ -187,7 +180,7 @@ func (a *Agent) ReplanMetered(ctx context.Context, t envs.Turn, maxTokens int) (
 			err = fmt.Errorf("%w: %w", recovery.ErrFailed, unreadable)
 		}
 	}
-	return record, reply.Cost, reply.Tokens, err
+	return record, reply.Cost, err
 }
 
 // unreadable counts a reply that was of no use, and shows the first of its kind.

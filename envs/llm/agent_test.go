@@ -149,6 +149,7 @@ func TestReplies(t *testing.T) {
 		`{"action": "tap", "element": "#2", "expect": {"shows": "Sent", "hides": ["a"]}}`: {Action: envs.Action{Kind: envs.Tap, Element: "send", Target: "Send"}, Expect: &envs.Effect{Shows: []string{"Sent"}, Hides: []string{"a"}}},
 		`{"action": "type", "text": "", "clear": true}`:                                   {Action: envs.Action{Kind: envs.Type, Clear: true}},
 		`{"action": "answer", "text": 4.50, "expect": {"app": "Mail"}}`:                   {Action: envs.Action{Kind: envs.Answer, Text: "4.50"}, Expect: &envs.Effect{App: "Mail", MayStay: true}},
+		`{"action": "give_up"}`:                                                           {Action: envs.Action{Kind: envs.Done, GaveUp: true}},
 		`{"action": "wait", "seconds": 1e9}`:                                              {Action: envs.Pause(30 * time.Second)},
 	} {
 		if got, _, err := v.decision(Reply{Text: text}); err != nil || !reflect.DeepEqual(got, want) {
@@ -254,10 +255,10 @@ func TestOnlyItsReplyCanFailAReplan(t *testing.T) {
 		kept   bool
 		cost   envs.Cost
 	}{
-		"a long prompt, retries and waits": {[]http.HandlerFunc{raw(429, "", "Retry-After", "40"), raw(503, ""), slowly}, true, envs.Cost{Calls: 3, Tokens: 1020, Millis: 45_000}},
-		"a reply at the cap":               {[]http.HandlerFunc{completion(record, "stop", `{"prompt_tokens": 900, "completion_tokens": 512}`)}, true, envs.Cost{Calls: 1, Tokens: 1412}},
-		"a reply over the cap":             {[]http.HandlerFunc{completion(record, "stop", `{"prompt_tokens": 900, "completion_tokens": 513}`)}, false, envs.Cost{Calls: 1, Tokens: 1413}},
-		"no record":                        {[]http.HandlerFunc{says("Hmm.")}, false, envs.Cost{Calls: 1, Tokens: 1020}},
+		"a long prompt, retries and waits": {[]http.HandlerFunc{raw(429, "", "Retry-After", "40"), raw(503, ""), slowly}, true, envs.Cost{Calls: 3, Tokens: 1020, Millis: 45_000, ReplyTokens: 20}},
+		"a reply at the cap":               {[]http.HandlerFunc{completion(record, "stop", `{"prompt_tokens": 900, "completion_tokens": 512}`)}, true, envs.Cost{Calls: 1, Tokens: 1412, ReplyTokens: 512}},
+		"a reply over the cap":             {[]http.HandlerFunc{completion(record, "stop", `{"prompt_tokens": 900, "completion_tokens": 513}`)}, false, envs.Cost{Calls: 1, Tokens: 1413, ReplyTokens: 513}},
+		"no record":                        {[]http.HandlerFunc{says("Hmm.")}, false, envs.Cost{Calls: 1, Tokens: 1020, ReplyTokens: 20}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			m := newMock(t, append(c.script, says(`{"action": "done"}`))...)

@@ -126,6 +126,9 @@ func (x *call) run(ctx context.Context) error {
 		switch a.next {
 		case finish:
 			x.reply.Text, x.reply.Cut, x.reply.Tokens = a.text, a.cut, int(a.usage.output)
+			if a.err == nil {
+				x.reply.Cost.ReplyTokens = max(x.reply.Tokens, 1) // Zero would put the prompt on a macro's budget.
+			}
 			return a.err
 		case renameLimit:
 			x.newLimit.Store(true)

@@ -46,7 +46,7 @@ func TestEveryAttemptIsCounted(t *testing.T) {
 			m := newMock(t, c.script...)
 			l := m.ledger("")
 			reply, err := m.client(t, l, nil).Complete(t.Context(), question)
-			if err != nil || reply.Text != "fine" || reply.Cost != (envs.Cost{Calls: c.calls, Tokens: c.tokens}) || len(m.seen()) != c.calls {
+			if err != nil || reply.Text != "fine" || reply.Cost != (envs.Cost{Calls: c.calls, Tokens: c.tokens, ReplyTokens: max(reply.Tokens, 1)}) || len(m.seen()) != c.calls {
 				t.Errorf("%s: %+v, %v in %d requests; want %d calls and %d tokens", name, reply, err, len(m.seen()), c.calls, c.tokens)
 			}
 			a := l.accounts[`agent "a"`]

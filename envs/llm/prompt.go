@@ -21,7 +21,8 @@ const actTask = `Choose the next action. Reply with one JSON object and nothing 
 - "wait", with "seconds".
 - "back", "home" or "enter".
 - "answer", with "text", if the task asks a question.
-- "done", once the task is complete or cannot be completed.
+- "done", once the task is complete.
+- "give_up", if it cannot be completed.
 "target" is the name of what you act on.
 
 "expect" says what will hold after the action. It is checked, so give only what you are sure of:

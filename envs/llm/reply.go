@@ -165,6 +165,8 @@ func (v *view) actionOf(c *choice) (a envs.Action, err error) {
 	case envs.Wait:
 		a.Millis = int(1000 * min(max(*cmp.Or(c.Seconds, new(1.0)), 0), longestWait))
 	case envs.Back, envs.Home, envs.Enter, envs.Done:
+	case "give_up":
+		a = envs.Action{Kind: envs.Done, GaveUp: true}
 	default:
 		err = fmt.Errorf("there is no action %q", clip(c.Action, 40))
 	}

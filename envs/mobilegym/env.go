@@ -1,12 +1,14 @@
 package mobilegym
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
@@ -73,12 +75,12 @@ func (e *env) converse(ctx context.Context, t *web.Tab, method string, params, r
 
 // Act sends input as MobileGym's own runner does.
 func (e *env) Act(ctx context.Context, t *web.Tab, a envs.Action) error {
-	script := inputs[a.Kind]
+	script, app := inputs[a.Kind], cmp.Or(e.apps[a.Text], e.apps[strings.ToLower(a.Text)])
 	switch {
-	case a.Kind == envs.OpenApp && e.apps[a.Text] == "", script == "":
+	case a.Kind == envs.OpenApp && app == "", script == "":
 		return nil
 	case a.Kind == envs.OpenApp:
-		a.Text = e.apps[a.Text]
+		a.Text = app
 	case a.Kind == envs.Type && a.Aimed():
 		if err := e.Act(ctx, t, envs.Action{Kind: envs.Tap, At: a.At}); err != nil {
 			return err
@@ -136,7 +138,8 @@ func (e *env) State(ctx context.Context) (state json.RawMessage, err error) {
 	return state, err
 }
 
-// Judge follows MobileGym in that a task is met only if the agent says it is done.
+// Judge follows MobileGym in that a task is met only if the agent says it is done,
+// and not if it gives up.
 func (e *env) Judge(ctx context.Context) (j envs.Judgement, err error) {
 	t, err := e.Tab()
 	if err == nil {

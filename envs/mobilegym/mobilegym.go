@@ -48,7 +48,7 @@ type Options struct {
 	// TextAnswers judges the answer action, and not what is entered on the answer sheet.
 	TextAnswers bool
 
-	// Unfinished counts a task as met even if the agent never says that it is done.
+	// Unfinished counts a task as met even if the agent gives up, or never says that it is done.
 	Unfinished bool
 
 	// SetStateForks restores by setState alone, to show that the fidelity gate catches it.

@@ -78,6 +78,8 @@ func TestTasksAndJudges(t *testing.T) {
 	play(t, env, on(t, env, "input", envs.Action{Kind: envs.Type, Text: strings.TrimPrefix(goal, "记下 ")}))
 	play(t, env, on(t, env, "Save", tap), envs.Pause(time.Second))
 	judged(0)
+	play(t, env, envs.Action{Kind: envs.Done, GaveUp: true})
+	judged(0)
 	play(t, env, envs.Action{Kind: envs.Done})
 	judged(1)
 	play(t, env, on(t, env, "Copy", tap))
@@ -85,6 +87,25 @@ func TestTasksAndJudges(t *testing.T) {
 	play(t, env, envs.Action{Kind: envs.Answer, Text: "break"})
 	if _, err := env.Judge(t.Context()); err == nil || !strings.Contains(err.Error(), "it raised") {
 		t.Errorf("a judge that failed gave %v, and not missing data", err)
+	}
+}
+
+func TestMobileGymsOwnActionsReachThePage(t *testing.T) {
+	t.Parallel()
+	env, at := open(t, standIn(t, func(*mobilegym.Options) {})), envs.Point{X: 1, Y: 2}
+	if _, err := env.Reset(t.Context(), "notes.Add", 5); err != nil {
+		t.Fatal(err)
+	}
+	for want, a := range map[string]envs.Action{
+		`"doubleTap 1 2"`: {Kind: "double_tap", At: at},
+		`"drag 2 4"`:      {Kind: "drag", At: at, To: envs.Point{X: 3, Y: 4}},
+		`"recent"`:        {Kind: "recent"},
+		`"appId":"notes"`: {Kind: envs.OpenApp, Text: "Notes"},
+	} {
+		play(t, env, envs.Action{Kind: envs.Home}, a)
+		if state, err := env.(envs.StateReader).State(t.Context()); err != nil || !strings.Contains(string(state), want) {
+			t.Errorf("%v led to %s (%v)", a, state, err)
+		}
 	}
 }
 

@@ -146,6 +146,23 @@ func TestBudgetsAreEnforced(t *testing.T) {
 	}
 }
 
+func TestAGrounderPaysForItsReplyAsAReplanDoes(t *testing.T) {
+	for reply, acts := range map[int]bool{512: true, 513: false, 0: false} {
+		kit, s, cost := recovery.DefaultKit(), still(screen(button(1, "Next"))), envs.Cost{Calls: 3, Tokens: 5000, Millis: 90_000, ReplyTokens: reply}
+		kit.Ground = func(context.Context, *envs.Transition, *envs.Observation) (envs.Point, envs.Cost, error) {
+			return envs.Point{X: 1, Y: 1}, cost, nil
+		}
+		e := &recovery.Episode{Kit: kit, Env: s, MaxSteps: 9}
+		if err := e.Begin(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		err := e.Recover(t.Context(), "reground", &envs.Alert{Transition: envs.Transition{Before: e.Screen, Action: tap(1), After: e.Screen}})
+		if err != nil || e.Cost != cost || (len(e.History) == 1) != acts {
+			t.Errorf("with a reply of %d tokens it did %v, at a cost of %+v (%v)", reply, e.History, e.Cost, err)
+		}
+	}
+}
+
 func TestEscalationClimbsAndRestarts(t *testing.T) {
 	for name, want := range map[string]string{"Next": "tap tap tap tap back tap home tap", "Pay": "tap tap back tap home tap tap back"} {
 		s, agent := still(screen(button(1, name))), &actor{action: tap(1)}

@@ -49,6 +49,19 @@ type Budget struct {
 // DefaultBudget is what every stock macro fits in, and what a composite gets.
 func DefaultBudget() Budget { return Budget{Steps: 2, Calls: 1, Tokens: 512, Millis: 30_000} }
 
+// Covers reports whether [Attempt.Charge] would accept a cost with this much left.
+func (b Budget) Covers(c envs.Cost) bool {
+	b = b.less(c)
+	return c == envs.Cost{} || min(b.Calls, b.Tokens, b.Millis) >= 0
+}
+
+func (b Budget) less(c envs.Cost) Budget {
+	if c.ReplyTokens > 0 {
+		c = envs.Cost{Calls: 1, Tokens: c.ReplyTokens}
+	}
+	return Budget{Steps: b.Steps, Calls: b.Calls - c.Calls, Tokens: b.Tokens - c.Tokens, Millis: b.Millis - c.Millis}
+}
+
 func (m *Macro) feasible(ctx context.Context, k *Kit, a *envs.Alert, screen *envs.Observation) (bool, error) {
 	if m.Feasible == nil {
 		return true, nil
@@ -92,34 +105,20 @@ func (x *Attempt) Act(ctx context.Context, a envs.Action) error {
 	return err
 }
 
-// Charge counts a model's work toward the episode's cost. If that was beyond the
+// Charge counts a model's whole work toward the episode's cost. The budget pays for
+// all of it too, unless the cost has [envs.Cost.ReplyTokens]. If that was beyond the
 // budget, the macro has failed, and may not use what the model gave.
 func (x *Attempt) Charge(c envs.Cost) error {
-	x.episode.Cost = x.episode.Cost.Plus(c)
-	return x.debit(c)
-}
-
-func (x *Attempt) debit(c envs.Cost) error {
-	x.left.Calls, x.left.Tokens, x.left.Millis = x.left.Calls-c.Calls, x.left.Tokens-c.Tokens, x.left.Millis-c.Millis
-	if c != (envs.Cost{}) && min(x.left.Calls, x.left.Tokens, x.left.Millis) < 0 {
+	covered := x.left.Covers(c)
+	x.episode.Cost, x.left = x.episode.Cost.Plus(c), x.left.less(c)
+	if !covered {
 		x.left.Steps = 0
 		return fmt.Errorf("%w: it went over its budget", ErrFailed)
 	}
 	return nil
 }
 
-// A meter is a Replanner that tells its reply apart from the rest of its cost.
-type meter interface {
-	ReplanMetered(ctx context.Context, t envs.Turn, maxTokens int) (r envs.Record, cost envs.Cost, replyTokens int, err error)
-}
-
 // Replan updates the task-state record once, for the agent's next turn.
-//
-// The budget is on reasoning. A real model's cost is mostly its prompt, its retries
-// and its server's queue, and a macro that failed for those would measure the
-// infrastructure. So a Replanner may have a method ReplanMetered, which is Replan
-// with the tokens of the reply alone as its third result. The episode then pays the
-// whole cost, and the budget pays one call and that reply.
 func (x *Attempt) Replan(ctx context.Context) error {
 	e := x.episode
 	planner, ok := e.Agent.(envs.Replanner)
@@ -131,9 +130,8 @@ func (x *Attempt) Replan(ctx context.Context) error {
 		return fmt.Errorf("%w: it has no model call left", ErrFailed)
 	}
 	turn := envs.Turn{Goal: e.Goal, Step: len(e.History), Screen: e.Screen, Interventions: e.turn.Interventions, Alert: x.Alert}
-	record, cost, budgeted, err := replan(ctx, planner, turn, x.left.Tokens)
-	e.Cost = e.Cost.Plus(cost)
-	over := x.debit(budgeted)
+	record, cost, err := planner.Replan(ctx, turn, x.left.Tokens)
+	over := x.Charge(cost)
 	if err != nil {
 		return fmt.Errorf("the agent failed to replan: %w", err)
 	}
@@ -141,16 +139,6 @@ func (x *Attempt) Replan(ctx context.Context) error {
 		e.turn.Record = &record
 	}
 	return over
-}
-
-func replan(ctx context.Context, planner envs.Replanner, t envs.Turn, maxTokens int) (r envs.Record, cost, budgeted envs.Cost, err error) {
-	if m, ok := planner.(meter); ok {
-		r, cost, budgeted.Tokens, err = m.ReplanMetered(ctx, t, maxTokens)
-		budgeted.Calls = 1
-		return r, cost, budgeted, err
-	}
-	r, cost, err = planner.Replan(ctx, t, maxTokens)
-	return r, cost, cost, err
 }
 
 // try runs a macro if it is feasible on the present screen.

@@ -190,9 +190,12 @@ func checkGrounder(ctx context.Context, u *setup, kit *recovery.Kit, t *envs.Tra
 	if u == nil || u.kit.Macro("reground") == nil {
 		return err
 	}
-	if b := u.kit.Macro("reground").Budget; cost.Calls > b.Calls || cost.Tokens > b.Tokens || cost.Millis > b.Millis {
-		k.doubt(fmt.Sprintf("its %s and %s in %d ms are over budget, which fails reground", phrase.Count(cost.Calls, "call"), phrase.Count(cost.Tokens, "token"), cost.Millis),
-			"raise recovery.budgets.reground")
+	if !u.kit.Macro("reground").Budget.Covers(cost) {
+		fix := "raise recovery.budgets.reground"
+		if cost.ReplyTokens == 0 {
+			fix = "if that includes a prompt, give the cost its reply_tokens; otherwise " + fix
+		}
+		k.doubt(fmt.Sprintf("its %s and %s in %d ms are over budget, which fails reground", phrase.Count(cost.Calls, "call"), phrase.Count(cost.Tokens, "token"), cost.Millis), fix)
 	}
 	return err
 }

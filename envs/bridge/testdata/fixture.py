@@ -60,8 +60,8 @@ class Agent(f.Agent):
     def save(self) -> bytes:
         return b"memory"
 
-    def replan(self, turn: f.Turn, max_tokens: int) -> tuple[f.Record | None, Cost, int]:
-        return turn.record, Cost(1, 900, 3), 20
+    def replan(self, turn: f.Turn, max_tokens: int) -> tuple[f.Record | None, Cost]:
+        return turn.record, Cost(1, 900, 3, 20)
 
 
 class Judge(f.Judge):

@@ -68,8 +68,8 @@ class Parrot(forkgap.Agent):
     def load(self, memory: bytes, seed: int) -> None:
         self.memory = memory
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[forkgap.Record | None, Cost, int]:
-        return turn.record, Cost(2, 5000, 40_000), max_tokens
+    def replan(self, turn: Turn, max_tokens: int) -> tuple[forkgap.Record | None, Cost]:
+        return turn.record, Cost(2, 5000, 40_000, max_tokens)
 
 
 class Reporter(forkgap.Judge):

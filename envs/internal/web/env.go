@@ -56,7 +56,7 @@ type Env struct {
 	history history
 	started int64
 
-	// Answer is the agent's latest, and Done is set once it has ended the episode.
+	// Answer is the agent's latest, and Done is set once it has called the task complete.
 	Answer *string
 	Done   bool
 }
@@ -146,7 +146,7 @@ func (e *Env) Step(ctx context.Context, a envs.Action) error {
 		e.Answer = &a.Text
 		return nil
 	case envs.Done:
-		e.Done = true
+		e.Done = !a.GaveUp
 		return nil
 	}
 	if err := t.beginStep(ctx, a.Kind != envs.Wait); err != nil {

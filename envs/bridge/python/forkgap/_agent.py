@@ -28,12 +28,12 @@ class Agent(Served):
         never be unpickled.
         """
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost] | tuple[Record | None, Cost, int]:
+    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost]:
         """Optional: take stock after turn.alert, in one model call with a reply of at most max_tokens.
 
-        Return the record, or None if the reply was none, which fails the macro; then
-        the whole cost; and then, if that includes a prompt, the tokens of the reply
-        alone. Leave the memory as it is, since a later turn carries the record.
+        Return the record, or None if the reply was none, which fails the macro; and
+        the whole cost, with its reply_tokens if it includes a prompt. Leave the
+        memory as it is, since a later turn carries the record.
         Without this method, forkgap writes the record by rule.
         """
         raise NotImplementedError
@@ -50,10 +50,8 @@ def bind(agent: Agent) -> tuple[Json, Handlers]:
         agent.load(_codec.decode(bytes, params["memory"]), params["seed"])
 
     def replan(params: Json) -> Json:
-        record, cost, *reply = agent.replan(_codec.decode(Turn, params["turn"]), params["max_tokens"])
+        record, cost = agent.replan(_codec.decode(Turn, params["turn"]), params["max_tokens"])
         result = {"cost": _codec.encode(Cost, cost, "replan()[1]")}
-        if reply:
-            result["reply_tokens"] = _codec.encode(int, reply[0], "replan()[2]")
         if record is None:
             return result | {"failed": "the agent wrote no record"}
         return result | {"record": _codec.encode(Record, record, "replan()[0]")}

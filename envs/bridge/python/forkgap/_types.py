@@ -63,6 +63,7 @@ class Action:
     clear: bool = False
     millis: int = 0
     target: str = ""
+    gave_up: bool = False  # With done: the agent does not claim that the task is complete.
 
     def __str__(self) -> str:
         words = [self.kind]
@@ -70,7 +71,9 @@ class Action:
             words.append(f'"{self.text}"')
         if self.target:
             words.append(f'on "{self.target}"')
-        if self.kind == "wait":
+        if self.gave_up:
+            words.append("(giving up)")
+        elif self.kind == "wait":
             words.append(f"{self.millis} ms")
         elif self.element:
             words.append(f"[{self.element}]")
@@ -139,11 +142,17 @@ class Observation:
 
 @dataclass(frozen=True)
 class Cost:
-    """What a decision took, retries included."""
+    """What a decision took, retries included.
+
+    reply_tokens is the length of the reply alone, where this is the cost of one
+    question to a model. A macro's budget then pays one call and that reply, and
+    not the prompt, the retries or the time.
+    """
 
     calls: int = 0  # To a model.
     tokens: int = 0
     millis: int = 0  # Unless the environment's clock shows it already.
+    reply_tokens: int = 0
 
 
 @dataclass(frozen=True)

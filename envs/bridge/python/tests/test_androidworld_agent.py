@@ -79,6 +79,9 @@ class Summariser:
 
 class Wrapper(unittest.TestCase):
     def setUp(self) -> None:
+        clock = mock.patch("forkgap.androidworld._models.monotonic", itertools.count().__next__)  # A second a call.
+        clock.start()
+        self.addCleanup(clock.stop)
         patch = mock.patch.dict(sys.modules, MODULES)
         patch.start()
         self.addCleanup(patch.stop)
@@ -86,6 +89,16 @@ class Wrapper(unittest.TestCase):
 
     def wrap(self, script: Any) -> Agent:
         return Agent(lambda env: Summariser(env, self.model, script), version="1", skip=["script"])
+
+    def test_infeasible_is_giving_up(self) -> None:
+        def ending(status: str) -> Action:
+            output = f'Reason: not infeasible\nAction: {{"action_type": "status", "goal_status": "{status}"}}'
+            with mock.patch.object(
+                Summariser, "step", lambda *_: SimpleNamespace(done=True, data={"action_output": output})
+            ):
+                return self.doing().act(Turn("g", 0, screen("a"))).action
+
+        self.assertEqual([ending("infeasible"), ending("complete")], [Action("done", gave_up=True), Action("done")])
 
     def doing(self, *actions: Any, done: bool = False) -> Agent:
         def script(agent: Summariser) -> bool:
@@ -98,13 +111,13 @@ class Wrapper(unittest.TestCase):
     def test_a_step_is_forked_between_its_action_and_its_summary(self) -> None:
         first, second = (self.doing(action("click", index=0)) for _ in range(2))
         decision = first.act(Turn("g", 0, screen("a")))
-        self.assertEqual((decision.action, decision.cost), (Action("tap", "ok"), Cost(1, 7)))
+        self.assertEqual((decision.action, decision.cost), (Action("tap", "ok"), Cost(1, 7, 1000)))
         memory = first.save()
         self.assertNotIn(KEY.encode(), zlib.decompress(memory.partition(b"\n")[2]))
         for after in "bc":
             self.model.prompts.clear()
             second.load(memory, 1)
-            self.assertEqual(second.act(Turn("g", 1, screen(after))).cost, Cost(2, 14))
+            self.assertEqual(second.act(Turn("g", 1, screen(after))).cost, Cost(2, 14, 2000))
             self.assertEqual(self.model.prompts, [f"a>{after}", f"g 2 ['<a>{after}>']"])
         second.load(b"", 1)
         second.act(Turn("h", 0, screen("a")))

@@ -134,7 +134,9 @@ class RealAgents(unittest.TestCase):
         first, second = (Agent(need("android_world.agents.seeact").SeeAct, version="1") for _ in range(2))
         with mock.patch("requests.post", post):
             decision = first.act(Turn("the goal", 0, screen(0)))
-            self.assertEqual((decision.action, decision.cost), (Action("tap", "name"), Cost(2, 20)))
+            self.assertEqual(
+                (decision.action, decision.cost.calls, decision.cost.tokens), (Action("tap", "name"), 2, 20)
+            )
             second.load(first.save(), 1)
             self.assertEqual(second.act(Turn("the goal", 2, screen(1), [Action("back")])).action, Action("done"))
         self.assertIn("recovery did this: back", prompts[2])

@@ -28,8 +28,12 @@ class MobileGymAgentTest(unittest.TestCase):
             ("AWAKE", {"value": " 设置"}, Action("open", text="settings")),
             ("AWAKE", {"value": "Clock"}, Action("open", text="clock")),
             ("ANSWER", {"value": "42"}, Action("answer", text="42")),
+            ("ABORT", {"value": "stuck"}, Action("done", text="stuck", gave_up=True)),
             ("COMPLETE", {"return": "sent"}, Action("done", text="sent")),
             ("INFO", {"value": "which?"}, Action("wait")),
+            ("DOUBLE_TAP", {"point": [100, 100]}, Action("double_tap", at=Point(36, 80))),
+            ("DRAG", {"point1": [100, 100], "point2": [500, 250]}, Action("drag", "", Point(36, 80), Point(180, 200))),
+            ("RECENT", {}, Action("recent")),
             ("BACK", {}, Action("back")),
         ]
         for kind, data, want in cases:

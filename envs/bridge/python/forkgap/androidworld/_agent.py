@@ -23,6 +23,8 @@ _SUMMARISERS = ("android_world.agents.t3a", "android_world.agents.m3a")
 _SECRET = re.compile(r"(api_?key|_key|_token|secret)$", re.IGNORECASE)
 _SHORTEST_SECRET = 12
 
+_INFEASIBLE = re.compile(r"""["']goal_status["']\s*:\s*["']infeasible""")
+
 
 @dataclasses.dataclass
 class _Episode:
@@ -117,14 +119,15 @@ class Agent(forkgap.Agent):
         try:
             actuation = need("android_world.env.actuation")  # SeeAct goes past execute_action.
             with seeded(step.seed), self._models.watching(step), replaced(actuation, "execute_adb_action", actuate):
-                done = bool(self._inner.step(step.goal).done)
+                result = self._inner.step(step.goal)
         except Suspended:
             episode.open, episode.finished = step, False
             self._restore(episode.attributes)
             return stage.decision
         stage.end()
+        done = bool(result.done)
         episode.open, episode.finished, episode.attributes = None, done, self._capture()
-        return stage.decision or (Decision(Action("done")) if done else None)
+        return stage.decision or (Decision(Action("done", gave_up=_gave_up(result))) if done else None)
 
     def _tell(self, goal: str) -> str:
         """Put the news where the agent will read it from now on, and return its goal."""
@@ -155,6 +158,12 @@ class Agent(forkgap.Agent):
 
     def _restore(self, attributes: bytes) -> None:
         _memory.restore(self._inner, attributes, packages=self._packages, skip=self._skip)
+
+
+def _gave_up(result: object) -> bool:
+    """Tell whether a step said infeasible, which T3A and M3A show only in their model's words."""
+    data = getattr(result, "data", None)
+    return isinstance(data, dict) and bool(_INFEASIBLE.search(str(data.get("action_output"))))
 
 
 def _is_secret(name: str, value: object) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from time import monotonic
 from typing import Any
 
 from forkgap._types import Cost
@@ -19,12 +20,13 @@ class Models:
 
     def __init__(self, functions: Sequence[tuple[object, str]]) -> None:
         self._functions = functions
-        self._calls = self._tokens = 0
+        self._calls = self._tokens = self._millis = 0
         self._asked = 0  # In this run of the step.
         self._inside = False  # predict often calls predict_mm.
 
     def take_cost(self) -> Cost:
-        cost, self._calls, self._tokens = Cost(self._calls, self._tokens), 0, 0
+        cost = Cost(self._calls, self._tokens, self._millis)
+        self._calls = self._tokens = self._millis = 0
         return cost
 
     @contextlib.contextmanager
@@ -51,12 +53,14 @@ class Models:
     def _ask(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         self._inside = True
         self._calls += 1
+        start = monotonic()
         try:
             reply = function(*args, **kwargs)
         except Exception as error:
             raise Broken(f"the model failed: {error!r}") from error
         finally:
             self._inside = False
+            self._millis += round(1000 * (monotonic() - start))
         if not (isinstance(reply, tuple) and len(reply) == 3):
             self._tokens += _tokens(_body(reply))
             return reply

@@ -8,7 +8,7 @@ from forkgap import Action, Alert, Observation, Point, Turn
 
 # MobileGym's runner ends an episode at an action that it cannot read. That is the
 # model's failure, and not missing data.
-MALFORMED = Action("done", target="a malformed action")
+MALFORMED = Action("done", target="a malformed action", gave_up=True)
 
 _KEYS = {"BACK": "back", "HOME": "home", "ENTER": "enter", "RECENT": "recent"}
 _PRESSES = {"CLICK": "tap", "LONG_PRESS": "long_press", "DOUBLE_TAP": "double_tap"}
@@ -45,7 +45,7 @@ def _convert(kind: str, data: Mapping[str, Any], screen: Observation, apps: Mapp
         case "COMPLETE":
             return Action("done", text=str(data.get("return", "")))
         case "ABORT":
-            return Action("done", text=value, target="giving up")
+            return Action("done", text=value, gave_up=True)
         case "INFO" | "NOOP":  # Each takes a step, and does nothing.
             return Action("wait")
     raise NotImplementedError(f"MobileGym's action {kind} is unknown to this forkgap")

@@ -100,19 +100,21 @@ class MobileGymAgent(forkgap.Agent):
             config = self.upstream.AgentConfig(copy.deepcopy(self.model_args), stream=False, screen_size=size)
             inner = self.kind(llm=self.model, config=config)
             inner.reset(turn.goal)
-            inner.forkgap_notes = []
+            inner.forkgap_notes, inner.forkgap_turns = [], 0
             if self.memory:
                 _memory.restore(inner, self.memory, packages=self.packages, skip=self.skip)
             self.inner = inner
         return self.inner
 
-    def _begin(self, turn: Turn, purpose: str, notes: Sequence[str]) -> float:
-        digest = hashlib.sha256(f"{self.seed} {turn.step} {purpose}".encode()).digest()
+    def _begin(self, purpose: str, notes: Sequence[str]) -> float:
+        # Seeds follow the agent's own turns, so that a replicate has the same draws after every macro.
+        digest = hashlib.sha256(f"{self.seed} {self.inner.forkgap_turns} {purpose}".encode()).digest()
         self.model.begin("\n".join(notes), int.from_bytes(digest[:4], "big") >> 1 if self.send_seed else None)
         return time.monotonic()
 
     def _cost(self, start: float) -> Cost:
-        return Cost(self.model.calls, self.model.tokens, round(1000 * (time.monotonic() - start)))
+        millis = round(1000 * (time.monotonic() - start))
+        return Cost(self.model.calls, self.model.tokens, millis, self.model.reply_tokens)
 
     def _observation(self, turn: Turn) -> Any:
         route = {"app": turn.screen.app} if turn.screen.app not in ("", "launcher") else {}  # It has no route.
@@ -121,7 +123,8 @@ class MobileGymAgent(forkgap.Agent):
     def act(self, turn: Turn) -> Decision:
         inner = self._wake(turn)
         inner.forkgap_notes += _agent_actions.notes(turn)
-        start = self._begin(turn, "act", inner.forkgap_notes)
+        start = self._begin("act", inner.forkgap_notes)
+        inner.forkgap_turns += 1
         try:
             chosen = inner.act(self._observation(turn))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -134,7 +137,7 @@ class MobileGymAgent(forkgap.Agent):
         action = _agent_actions.convert(chosen.action_type.value, chosen.data, turn.screen, self.apps)
         return Decision(action, cost=self._cost(start))
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost, int]:
+    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost]:
         inner, alert = self._wake(turn), turn.alert
         history: list[Action] = [*alert.history, alert.action] if alert else []
         prompt = _REPLAN.format(
@@ -144,12 +147,12 @@ class MobileGymAgent(forkgap.Agent):
             tokens=max_tokens,
         )
         image = {"type": "image_url", "image_url": {"url": self._observation(turn).image_data_url}}
-        start = self._begin(turn, "replan", ())
+        start = self._begin("replan", ())
         reply = self.model.chat(
             messages=[{"role": "user", "content": [image, {"type": "text", "text": prompt}]}],
             args={**inner.config.model_args, "max_tokens": max_tokens},
         )
-        return _record(reply.content), self._cost(start), self.model.reply_tokens
+        return _record(reply.content), self._cost(start)
 
 
 def _screenshot(screen: Observation) -> bytes:
