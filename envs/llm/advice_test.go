@@ -1,0 +1,128 @@
+package llm
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery"
+)
+
+var (
+	misfire = &envs.Alert{
+		Goal: "Write to Alice.", History: []envs.Action{{Kind: envs.OpenApp, Text: "Mail"}}, Order: 1,
+		Transition: envs.Transition{
+			Before: &envs.Observation{Width: 400, Height: 800, Elements: form.Elements[2:]}, After: form,
+			Action: envs.Action{Kind: envs.Tap, Target: "Send", At: envs.Point{X: 300, Y: 750}}, Expect: envs.Effect{Shows: []string{"Sent"}},
+		},
+		Signal: envs.Signal{Alert: true, Unmet: []string{`"Sent" is not shown`}},
+	}
+	dilemma = Dilemma{
+		Features: map[string]string{"x_overlay": "0.9", "x_own": `"a"`}, Feasible: []string{"back", "dismiss"}, Lambda: 0.005, Mu: 1, Cost: "steps",
+		Examples: []Example{{Features: map[string]string{"x_busy": "1"}, Macros: map[string]Yield{"wait": {1, 0, 7}, "back": {1.0 / 3, 0.5, 12.25}}, Best: "wait"}},
+	}
+)
+
+func (m *mock) advisers(t *testing.T, change func(*Connection)) (*Reflector, *Selector, *Ledger) {
+	t.Helper()
+	ledger, opt := m.ledger(""), DefaultOptions()
+	client := m.client(t, ledger, change)
+	opt.Instructions = "Be brief."
+	r, err := NewReflector(client, opt)
+	s, other := NewSelector(client, opt)
+	if err := errors.Join(err, other); err != nil {
+		t.Fatal(err)
+	}
+	return r, s, ledger
+}
+
+func TestReflections(t *testing.T) {
+	for _, c := range []struct{ reply, verdict, advice string }{
+		{`{"verdict": "accept"}`, "accept", ""},
+		{"<think>{\"verdict\": \"accept\"}</think>```json\n{\"advice\": \"Again.\", \"verdict\": \" Retry\"}```", "retry", "Again."},
+		{`{"advice": ["Close it.", "Then\nsend."], "verdict": "reformulate"}`, "reformulate", "Close it. Then send."},
+		{`{"verdict": "reformulate"}`, "", ""},
+		{`{"advice": "Stop.", "verdict": "abort"}`, "", ""},
+		{`{"verdict": 1}`, "", ""},
+		{"I would retry.", "", ""},
+	} {
+		r, _, ledger := newMock(t, says(c.reply)).advisers(t, nil)
+		verdict, advice, cost, err := r.Reflect(t.Context(), misfire)
+		if verdict != c.verdict || advice != c.advice || cost.Calls != 1 || cost.Tokens != 1020 || err != nil {
+			t.Errorf("%s gave %q, %q, %+v, %v", c.reply, verdict, advice, cost, err)
+		}
+		if counted := ledger.accounts[`agent "a"`].Unreadable == 1; counted != (c.verdict == "") {
+			t.Errorf("%s: counted as unreadable: %v", c.reply, counted)
+		}
+	}
+}
+
+func TestSelections(t *testing.T) {
+	for _, c := range []struct {
+		reply, macro, reason string
+		unreadable           int64
+	}{
+		{`{"reason": "A dialog.", "macro": "dismiss"}`, "dismiss", "A dialog.", 0},
+		{`So: {"macro": " Back "}`, "back", "", 0},
+		{`{"reason": "Slow.", "macro": "wait"}`, "wait", "Slow.", 1},
+		{`{"macro": ["back"]}`, "", "", 1},
+		{`{"macro": null}`, "", "", 1},
+		{"dismiss", "", "", 1},
+	} {
+		_, s, ledger := newMock(t, says(c.reply)).advisers(t, nil)
+		macro, reason, cost, err := s.Select(t.Context(), dilemma)
+		if n := ledger.accounts[`agent "a"`].Unreadable; macro != c.macro || reason != c.reason || cost.Calls != 1 || err != nil || n != c.unreadable {
+			t.Errorf("%s gave %q, %q, %+v, %v, and %d unreadable", c.reply, macro, reason, cost, err, n)
+		}
+	}
+}
+
+func TestAdviceKeepsTheCapAndHidesTheKey(t *testing.T) {
+	t.Setenv(testVariable, testKey)
+	m := newMock(t, says(`{"verdict": "reformulate", "advice": "`+testKey+`", "macro": "back", "reason": "`+testKey+`"}`))
+	r, s, _ := m.advisers(t, func(c *Connection) { c.KeyVariable, c.Cap.Calls = testVariable, new(int64(2)) })
+	verdict, advice, _, _ := r.Reflect(t.Context(), misfire)
+	macro, reason, _, _ := s.Select(t.Context(), dilemma)
+	if verdict == "" || macro == "" || strings.Contains(advice+reason, testKey) {
+		t.Errorf("got %q, %q, %q and %q", verdict, advice, macro, reason)
+	}
+	_, _, _, third := r.Reflect(t.Context(), misfire)
+	_, _, _, fourth := s.Select(t.Context(), dilemma)
+	if !errors.Is(third, envs.ErrStop) || !errors.Is(fourth, envs.ErrStop) || len(m.seen()) != 2 {
+		t.Errorf("past a cap of 2, %d calls were made, with %v and %v", len(m.seen()), third, fourth)
+	}
+}
+
+func TestAdvicePromptsMatchTheirVersion(t *testing.T) {
+	m := newMock(t, says(`{"verdict": "accept", "macro": "back"}`))
+	r, s, _ := m.advisers(t, nil)
+	for range 2 {
+		_, _, _, err := r.Reflect(t.Context(), misfire)
+		if _, _, _, other := s.Select(t.Context(), dilemma); errors.Join(err, other) != nil {
+			t.Fatal(err, other)
+		}
+	}
+	seen := m.seen()
+	if seen[0]["seed"] != seen[2]["seed"] || seen[1]["seed"] != seen[3]["seed"] || seen[0]["seed"] == seen[1]["seed"] {
+		t.Error("a request's seed does not follow from its prompt")
+	}
+	reflection, _ := prompt(seen[0])
+	selection, _ := prompt(seen[1])
+	got, path := reflection+selection, "testdata/"+strings.ReplaceAll(AdviceVersion, " ", "-")+".txt"
+	if *update {
+		_ = os.WriteFile(path, []byte(got), 0o644)
+	}
+	if want, err := os.ReadFile(path); err != nil || got != string(want) {
+		t.Errorf("the prompts are not those of %s (%v), and need a new version:\n%s", path, err, got)
+	}
+}
+
+func TestTheGlossaryHasEveryFeature(t *testing.T) {
+	for _, name := range recovery.FeatureNames() {
+		if glossary[name] == "" {
+			t.Errorf("%s is not explained", name)
+		}
+	}
+}
