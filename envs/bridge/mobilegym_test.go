@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -123,6 +124,11 @@ func TestMobileGymsAgentsFork(t *testing.T) {
 				if check(t, agent.Load(ctx, nil, 1)); act(agent, phoneTurn(0), "") != opening {
 					t.Error("a new episode remembers the last")
 				}
+			}
+			seed, delayed := regexp.MustCompile(`"seed": ?\d+`), phoneTurn(7)
+			delayed.Step++ // As after a macro.
+			if check(t, parent.Load(ctx, memory, 1)); !strings.Contains(act(parent, delayed, ""), seed.FindString(unforked)) || !seed.MatchString(unforked) {
+				t.Error("a macro's step changed the seed")
 			}
 			if check(t, parent.Load(ctx, memory, 2)); act(parent, phoneTurn(7), "") == unforked {
 				t.Error("another seed sent the same request")

@@ -126,9 +126,10 @@ const (
 	// which pages make IDs.
 	reaction = 50 * time.Millisecond
 
-	// Warmup is the time between a task's set-up and its first screen, and Focusing
-	// that between the tap on a field and the text.
-	Warmup   = time.Second
+	// Warmup is the time between a task's set-up and its first screen.
+	Warmup = time.Second
+
+	// Focusing is the time between the tap on a field and the text.
 	Focusing = 100 * time.Millisecond
 
 	longestWait = time.Hour
