@@ -1,0 +1,168 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery"
+)
+
+// Act implements [envs.Agent]. A decision costs what the wrapped agent's did, and
+// nothing if the guard took it alone.
+func (g *Agent) Act(ctx context.Context, t envs.Turn) (envs.Decision, error) {
+	if t.Screen == nil {
+		return envs.Decision{}, errors.New("the turn has no screen")
+	}
+	now, err := pictureOf(t.Screen)
+	if err != nil {
+		return envs.Decision{}, err
+	}
+	g.takeIn(t, now)
+	r := g.m.read(now)
+	s, d, err := g.decide(ctx, t, r)
+	if err != nil {
+		return envs.Decision{Cost: d.Cost}, err
+	}
+	s.Screen, s.Millis, s.Busy = now, t.Screen.Millis, view(t.Screen.Elements).has(envs.RoleProgress)
+	if g.m.Trail = append(g.m.Trail, s); len(g.m.Trail) > longestTrail {
+		g.m.Committed, g.m.Trail = g.m.Committed || g.m.Trail[0].Risky && r.commits(0), g.m.Trail[1:]
+	}
+	return d, nil
+}
+
+// takeIn keeps what a turn has for the agent, which may not be asked until a later one.
+func (g *Agent) takeIn(t envs.Turn, now picture) {
+	m := &g.m
+	if m.Kind = g.opt.Kind; m.Kind == "" {
+		m.Kind = kindOf(t.Goal)
+	}
+	if m.Interventions = append(m.Interventions, t.Interventions...); t.Record != nil {
+		m.Record = t.Record
+	}
+	if last := m.Trail.last(); last != nil && slices.ContainsFunc(t.Interventions, func(a envs.Action) bool { return a.Kind != envs.Wait }) {
+		last.Blurred, last.Probe = true, false
+	}
+	if !view(t.Screen.Elements).has(envs.RoleProgress) {
+		m.Waits = 0
+	}
+	m.Noise.watch(m.Trail, now)
+}
+
+func (g *Agent) decide(ctx context.Context, t envs.Turn, r reading) (step, envs.Decision, error) {
+	var stuck string
+	if count := r.unchanged(); count >= g.opt.LoopSteps {
+		stuck = stuckStill
+	} else if r.circling() {
+		stuck = stuckCircling
+	}
+	s, err := g.remedy(ctx, t.Screen, r, stuck != "")
+	if err == nil && !s.Own && stuck != "" {
+		if g.learn(circles, circlesLesson); r.strategies() >= g.opt.Strategies {
+			s, err = g.escalate(ctx, t, r, stuck)
+		}
+	}
+	if err != nil {
+		return s, envs.Decision{}, err
+	} else if s.Own {
+		return s, g.intervene(s.Action), nil
+	}
+
+	d, err := g.ask(ctx, t, r, stuck)
+	if err == nil {
+		s, d, err = g.vet(ctx, d, t.Screen, r)
+	}
+	s.Loop = stuck != ""
+	return s, d, err
+}
+
+// intervene returns the decision for an action that the agent did not choose, and is to be told of.
+func (g *Agent) intervene(a envs.Action) envs.Decision {
+	g.m.Interventions = append(g.m.Interventions, a)
+	return envs.Decision{Action: a}
+}
+
+// ask gives the agent its turn, with the lessons that bear on it.
+func (g *Agent) ask(ctx context.Context, t envs.Turn, r reading, stuck string) (envs.Decision, error) {
+	m := &g.m
+	t.Interventions, t.Record = m.Interventions, m.Record
+	var cost envs.Cost
+	if planner, ok := g.agent.(envs.Replanner); ok && stuck == stuckStill && t.Record == nil {
+		record, spent, err := planner.Replan(ctx, stuckTurn(t, r), recovery.DefaultBudget().Tokens)
+		if cost = spent; err == nil {
+			t.Record = &record
+		} else if !errors.Is(err, recovery.ErrFailed) {
+			return envs.Decision{Cost: cost}, err
+		}
+	}
+	if told := g.tell(r, stuck); len(told) > 0 {
+		t.Record = withLessons(t, told)
+	}
+	m.Interventions, m.Record, m.News, m.Briefed = nil, nil, nil, true
+	d, err := g.agent.Act(ctx, t)
+	d.Cost = d.Cost.Plus(cost)
+	return d, err
+}
+
+// stuckTurn adds the alert that a replan starts from.
+func stuckTurn(t envs.Turn, r reading) envs.Turn {
+	last := len(r.steps) - 1
+	for last > 0 && r.steps[last].Own {
+		last--
+	}
+	t.Alert = &envs.Alert{
+		Goal: t.Goal, Transition: envs.Transition{Before: t.Screen, Action: r.steps[last].Action, After: t.Screen},
+		Signal: envs.Signal{Alert: true, Unchanged: true}, History: []envs.Action{}, Order: r.strategies() + 1,
+	}
+	for _, s := range r.steps[:last] {
+		t.Alert.History = append(t.Alert.History, s.Action)
+	}
+	return t
+}
+
+// withLessons returns a turn's record, or a new one, with lessons added to its problem.
+func withLessons(t envs.Turn, lessons []string) *envs.Record {
+	record := envs.Record{Done: []string{}, Remaining: []string{t.Goal}}
+	if t.Record != nil {
+		record = *t.Record
+	}
+	if record.Problem != "" {
+		record.Problem += " "
+	}
+	record.Problem += strings.Join(lessons, " ")
+	return &record
+}
+
+// vet lets the agent's decision through, aims it anew, or waits in its place.
+func (g *Agent) vet(ctx context.Context, d envs.Decision, screen *envs.Observation, r reading) (step, envs.Decision, error) {
+	refuse := func(why string) (step, envs.Decision, error) {
+		g.m.News = append(g.m.News, why)
+		wait := g.intervene(envs.Pause(g.opt.Wait))
+		wait.Cost = d.Cost
+		return step{Action: wait.Action}, wait, nil
+	}
+	if v := view(screen.Elements); pointed(d.Action) && d.Action.Element != "" && len(v) > 0 && v.target(d.Action) < 0 {
+		found := v.named(d.Action.Target)
+		if len(found) != 1 {
+			g.learn(elementGone, goneLesson)
+			return refuse(fmt.Sprintf(refusedGone, describe(d, screen).Phrase))
+		}
+		d.Action.Element, d.Action.At = v[found[0]].ID, envs.Point{}
+	}
+	s := describe(d, screen)
+	if slices.ContainsFunc(r.failures(), func(f failure) bool { return f.screen == r.now() && f.step.Key == s.Key && f.barred() }) {
+		return refuse(fmt.Sprintf(refusedBarred, s.Phrase))
+	}
+	if d.Action.Kind == envs.Done {
+		return s, d, nil
+	}
+	kind, err := g.kit.Classify(ctx, d.Action, screen)
+	if err != nil {
+		return s, d, fmt.Errorf("the reversibility check failed: %w", err)
+	}
+	s.Risky = kind != recovery.Reversible
+	return s, d, nil
+}

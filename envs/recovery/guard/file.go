@@ -1,0 +1,64 @@
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/forkgap/forkgap/internal/safefile"
+)
+
+const lessonsFormat = 1
+
+type lessonsFile struct {
+	Format  int      `json:"forkgap_lessons"`
+	Lessons []Lesson `json:"lessons"`
+}
+
+// ReadLessons reads a file that Go or Python wrote. One that does not exist yet has no lessons.
+func ReadLessons(path string) ([]Lesson, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading lessons: %w", err)
+	}
+	var file lessonsFile
+	switch err := json.Unmarshal(data, &file); {
+	case file.Format > lessonsFormat:
+		return nil, fmt.Errorf("%s has lessons in format %d, and this forkgap reads format %d; use a later forkgap", path, file.Format, lessonsFormat)
+	case err != nil:
+		return nil, fmt.Errorf("%s is no file of lessons (%w); correct it, or name another", path, err)
+	case file.Format != lessonsFormat || file.Lessons == nil:
+		return nil, fmt.Errorf("%s is no file of lessons, which has the keys forkgap_lessons and lessons; correct it, or name another", path)
+	}
+	if err := checkLessons(file.Lessons); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return file.Lessons, nil
+}
+
+// WriteLessons replaces a file. If that fails, the earlier one stays whole.
+func WriteLessons(ctx context.Context, path string, lessons []Lesson) error {
+	if err := checkLessons(lessons); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return safefile.WriteJSON(ctx, path, lessonsFile{lessonsFormat, append([]Lesson{}, lessons...)})
+}
+
+func checkLessons(lessons []Lesson) error {
+	for i, l := range lessons {
+		if l.Kind == "" || l.Text == "" {
+			return fmt.Errorf("lesson %d lacks a kind or a text; give both", i+1)
+		} else if ways[l.Mode] == "" {
+			return fmt.Errorf("lesson %d has the mode %q; give one of %s", i+1, l.Mode, strings.Join(slices.Sorted(maps.Keys(ways)), ", "))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package guard
+
+import (
+	"fmt"
+	"hash/crc32"
+	"hash/fnv"
+	"image"
+	"image/draw"
+	"strconv"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/rng"
+)
+
+// A picture holds a digest of each place on a screen: of each element, or without a
+// tree, of each cell of the screenshot. A place can so be left out of the hash of an
+// earlier screen, once it is known to change by itself.
+type picture map[string]uint64
+
+const (
+	// The places that are no element or cell.
+	appPlace, layoutPlace, inputsPlace = "app", "layout", "inputs"
+
+	// grid is the number of cells along each side of a screenshot.
+	grid = 32
+
+	// A faint change adds or removes at most fewPlaces, and alters at most fewCells.
+	fewPlaces, fewCells = 2, grid * grid / 8
+)
+
+func digest(parts ...any) uint64 {
+	h := fnv.New64a()
+	fmt.Fprintf(h, "%#v", parts)
+	return rng.Mix(h.Sum64())
+}
+
+func pictureOf(screen *envs.Observation) (picture, error) {
+	p := picture{appPlace: digest(screen.App)}
+	if len(screen.Elements) > 0 {
+		p.addTree(screen)
+	} else if screen.Screenshot != nil {
+		img, err := screen.Screenshot.Image()
+		if err != nil {
+			return nil, err
+		}
+		p.addPixels(img)
+	}
+	return p, nil
+}
+
+// addTree leaves out what is marked as a clock or a spinner. An element's place does not
+// depend on its left and right, which a clock beside it may push about.
+func (p picture) addTree(screen *envs.Observation) {
+	v, seen := view(screen.Elements), map[string]int{}
+	var layout, inputs []any
+	for i := 0; i < len(v); i++ {
+		e := &v[i]
+		if e.Role == envs.RoleClock || e.Role == envs.RoleProgress {
+			i = v.end(i) - 1
+			continue
+		}
+		row := fmt.Sprint(screen.App, "/", e.Role, "/", e.Depth, "/", e.Bounds.Top, "/")
+		seen[row]++
+		place := row + strconv.Itoa(seen[row])
+		p[place] = digest(place, e.Text, e.Label, e.Bounds.Bottom, e.Clickable)
+		layout = append(layout, e.Bounds.Left, e.Bounds.Right)
+		if e.Value != "" || e.Checked || e.Focused || e.Disabled {
+			inputs = append(inputs, place, e.Value, e.Checked, e.Focused, e.Disabled)
+		}
+	}
+	p[layoutPlace], p[inputsPlace] = digest(layoutPlace, layout), digest(inputsPlace, inputs)
+}
+
+func (p picture) addPixels(img image.Image) {
+	r := img.Bounds()
+	row := image.NewRGBA(image.Rect(0, 0, r.Dx(), 1))
+	var sums [grid * grid]uint32
+	for y := range r.Dy() {
+		draw.Draw(row, row.Rect, img, r.Min.Add(image.Pt(0, y)), draw.Src)
+		for x := range grid {
+			cell := y*grid/r.Dy()*grid + x
+			sums[cell] = crc32.Update(sums[cell], crc32.IEEETable, row.Pix[4*(x*r.Dx()/grid):4*((x+1)*r.Dx()/grid)])
+		}
+	}
+	for cell, sum := range sums {
+		p[strconv.Itoa(cell)] = rng.Mix(uint64(cell)<<32 | uint64(sum))
+	}
+}
+
+// noise is what a guard has found out about places that change by themselves.
+//
+// No rule of shape can tell an unmarked clock from a time picker or a counter: only that
+// it moves while nobody acts. So a place that keeps changing on an otherwise equal
+// screen is a suspect, the guard waits once, and what changed meanwhile is restless.
+type noise struct {
+	Restless map[string]bool `json:"restless,omitempty"`
+	Changes  map[string]int  `json:"changes,omitempty"`
+
+	// Vain counts the waits that found nothing. Each doubles the changes that make a suspect.
+	Vain int `json:"vain,omitempty"`
+}
+
+// hash is the observation hash.
+func (n *noise) hash(p picture) (sum uint64) {
+	for place, d := range p {
+		if !n.Restless[place] {
+			sum += d
+		}
+	}
+	return sum
+}
+
+// faint returns the places in which two pictures differ, if a clock could be the reason.
+func (n *noise) faint(a, b picture) (places []string, ok bool) {
+	unmatched := 0
+	for place, d := range a {
+		if other, both := b[place]; !n.Restless[place] && (!both || other != d) {
+			if places = append(places, place); !both {
+				unmatched++
+			}
+		}
+	}
+	for place := range b {
+		if _, both := a[place]; !both && !n.Restless[place] {
+			places, unmatched = append(places, place), unmatched+1
+		}
+	}
+	return places, a[appPlace] == b[appPlace] && a[inputsPlace] == b[inputsPlace] && unmatched <= fewPlaces && len(places) <= fewCells
+}
+
+// watch takes in a new screen.
+func (n *noise) watch(past trail, now picture) {
+	if last := past.last(); last != nil && last.Probe {
+		n.conclude(last.Screen, now)
+		return
+	}
+	for i := len(past) - 1; i >= 0; i-- { // A lap through other screens may lie between.
+		if places, ok := n.faint(past[i].Screen, now); ok {
+			if n.Changes == nil {
+				n.Changes = map[string]int{}
+			}
+			for _, place := range places {
+				n.Changes[place]++
+			}
+			return
+		}
+	}
+}
+
+func (n *noise) suspects() bool {
+	for _, count := range n.Changes {
+		if count>>n.Vain >= 2 {
+			return true
+		}
+	}
+	return false
+}
+
+// conclude takes in the screens before and after a wait for suspects.
+func (n *noise) conclude(before, after picture) {
+	known := len(n.Restless)
+	places, ok := n.faint(before, after)
+	for _, place := range places {
+		if ok && n.Changes[place] > 0 {
+			if n.Restless == nil {
+				n.Restless = map[string]bool{}
+			}
+			n.Restless[place] = true
+		}
+	}
+	if n.Changes = nil; len(n.Restless) == known {
+		n.Vain++
+	}
+}
