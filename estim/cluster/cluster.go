@@ -1,0 +1,139 @@
+// Package cluster groups the points of an outcome table by what worked there. The
+// groups are a description of a finished study, and no estimate rests on them.
+//
+// Any clustering finds groups in the noise of a few replicates, and they even
+// survive resampling, since a resample repeats the noise. So [Find] groups the
+// points by some of their replicates, and keeps a grouping only if its groups still
+// differ on the others, and also come back when tasks and replicates are redrawn.
+//
+// A result depends on the table's content and on the seed, but not on the order of
+// rows or the number of workers. docs/clusters.md has the details.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/parallel"
+	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/rng"
+)
+
+const (
+	mostClusters = 10
+
+	// leastTasks is the fewest that a cluster can be confirmed with.
+	leastTasks = 5
+
+	// leastStability is where Hennig's rule of thumb starts to trust a cluster.
+	leastStability = 0.6
+	resamples      = 100
+)
+
+// The streams below the seed. They start high, to stay clear of package estim's.
+const (
+	streamSplit = 1<<32 + iota
+	streamFit
+	streamStability
+	streamIntervals
+)
+
+// Find clusters the natural first alerts of a table, by outcome vector and by
+// near-optimal set. Of opt, only Epsilon, Level, Resamples, Seed and Workers matter.
+// It does not change the table.
+func Find(ctx context.Context, t *outcome.Table, opt estim.GapOptions) (*Result, error) {
+	if err := opt.Check(); err != nil {
+		return nil, err
+	}
+	s, err := newSample(t, opt)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{
+		Tasks: len(s.tasks), Points: len(s.points), LeftOut: s.leftOut, Macros: s.macros,
+		Epsilon: opt.Epsilon, Level: opt.Level, Resamples: resamples, LeastStability: leastStability,
+		Members: make([]Member, len(s.points)), Warnings: s.warnings(),
+	}
+	for i, p := range s.points {
+		r.Members[i] = Member{Agent: p.Agent, Benchmark: p.Benchmark, Task: p.Task, Seed: p.Seed}
+	}
+	var byOutcome, bySet []int
+	if r.ByOutcome, byOutcome, err = s.partition(ctx, outcomeVector); err != nil {
+		return nil, err
+	}
+	if r.BySet, bySet, err = s.partition(ctx, nearOptimalSet); err != nil {
+		return nil, err
+	}
+	for i, c := range byOutcome {
+		r.Members[i].ByOutcome = c + 1
+	}
+	for i, c := range bySet {
+		r.Members[i].BySet = c + 1
+	}
+	return r, nil
+}
+
+// partition returns the finest grouping that is both confirmed and stable, and each
+// point's cluster in it, if there is one.
+func (s *sample) partition(ctx context.Context, v view) (Partition, []int, error) {
+	out := Partition{Finding: Untested, Clusters: []Cluster{}, Trials: []Trial{}}
+	if len(s.tasks) < 2*leastTasks {
+		return out, nil, nil
+	}
+	vectors := make([][]float64, len(s.points))
+	for i, p := range s.points {
+		vectors[i] = s.vector(v, p.fit)
+	}
+	groupings := make([]*grouping, mostClusters-1)
+	parallel.Each(len(groupings), s.opt.Workers, func(i int) {
+		if ctx.Err() == nil {
+			groupings[i] = kMeans(vectors, i+2, rng.New(s.opt.Seed, streamFit, uint64(v), uint64(i)))
+		}
+	})
+	groupings = slices.DeleteFunc(groupings, func(g *grouping) bool { return g == nil })
+
+	// Any number of clusters could be the one reported, so they share the error.
+	share := (1 - s.opt.Level) / float64(max(len(groupings), 1))
+	for _, g := range groupings {
+		p := s.leastDistinct(v, g)
+		out.Trials = append(out.Trials, Trial{Clusters: len(g.centres), P: estim.Number(min(p*float64(len(groupings)), 1)), Confirmed: p <= share, Stability: unknown})
+	}
+	out.Finding = None
+	for i, g := range slices.Backward(groupings) {
+		if !out.Trials[i].Confirmed {
+			continue
+		}
+		stability := s.stability(ctx, v, g)
+		if err := ctx.Err(); err != nil {
+			return out, nil, err
+		}
+		if out.Finding, out.Trials[i].Stability = Unstable, estim.Number(slices.Min(stability)); slices.Min(stability) >= leastStability {
+			var err error
+			out.Finding = Stable
+			if out.Clusters, err = s.describe(g, stability); err == nil {
+				out.Reversal = s.reversal(g, out.Clusters, share)
+			}
+			return out, g.of, err
+		}
+	}
+	return out, nil, ctx.Err()
+}
+
+func (s *sample) warnings() []string {
+	warnings := []string{}
+	switch {
+	case s.leftOut > 0 && len(s.points) == 0:
+		warnings = append(warnings, "No point has two replicates of two macros, so clusters cannot be told from noise; add a replicate.")
+	case len(s.tasks) < 2*leastTasks:
+		warnings = append(warnings, fmt.Sprintf("Clusters take at least %d tasks with two replicates, and the table has %d.", 2*leastTasks, len(s.tasks)))
+	case s.leftOut > 0:
+		warnings = append(warnings, fmt.Sprintf("The clusters leave out %s without two replicates of two macros.", phrase.Count(s.leftOut, "point")))
+	}
+	if len(s.tasks) >= 2*leastTasks && !slices.ContainsFunc(s.points, (*point).varies) {
+		warnings = append(warnings, "The replicates of every cell agree. If they are copies, they cannot confirm a cluster, which may then be noise.")
+	}
+	return warnings
+}

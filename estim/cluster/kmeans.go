@@ -1,0 +1,134 @@
+package cluster
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	starts, mostRounds = 8, 50
+
+	// mostFitted is the most points that centres are fitted to. Beyond it the time would
+	// grow, and the centres hardly move.
+	mostFitted = 2000
+)
+
+// A grouping is the result of k-means, with the largest cluster first.
+type grouping struct {
+	centres [][]float64
+	of      []int // Each point's cluster.
+}
+
+// kMeans is Lloyd's algorithm, the best of several starts by k-means++. It returns nil
+// if there are fewer than k different vectors.
+func kMeans(vectors [][]float64, k int, random *rand.Rand) *grouping {
+	x, weights := distinct(vectors, random)
+	if len(x) < k {
+		return nil
+	}
+	g, least := &grouping{of: make([]int, len(vectors))}, math.Inf(1)
+	for range starts {
+		centres := spread(x, weights, k, random)
+		if loss := settle(x, weights, centres); loss < least {
+			g.centres, least = centres, loss
+		}
+	}
+
+	sizes, order := make([]int, k), make([]int, k)
+	for i, v := range vectors {
+		g.of[i], _ = nearest(v, g.centres)
+		sizes[g.of[i]]++
+	}
+	for c := range order {
+		order[c] = c
+	}
+	slices.SortStableFunc(order, func(c, d int) int { return sizes[d] - sizes[c] })
+	unsorted := slices.Clone(g.centres)
+	for rank, c := range order {
+		g.centres[rank] = unsorted[c]
+	}
+	for i, c := range g.of {
+		g.of[i] = slices.Index(order, c)
+	}
+	return g
+}
+
+// distinct returns the different vectors of a random few, with the count of each.
+func distinct(vectors [][]float64, random *rand.Rand) (x [][]float64, counts []float64) {
+	all := slices.Clone(vectors)
+	if len(all) > mostFitted {
+		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		all = all[:mostFitted]
+	}
+	slices.SortFunc(all, slices.Compare)
+	for i, v := range all {
+		if i == 0 || squaredDistance(v, x[len(x)-1]) > 1e-18 {
+			x, counts = append(x, v), append(counts, 0)
+		}
+		counts[len(x)-1]++
+	}
+	return x, counts
+}
+
+// spread draws k of the vectors, each with a chance that grows with its squared distance
+// from those before.
+func spread(x [][]float64, weights []float64, k int, random *rand.Rand) (centres [][]float64) {
+	chances, sums := slices.Clone(weights), make([]float64, len(x))
+	for range k {
+		floats.CumSum(sums, chances)
+		drawn, _ := slices.BinarySearch(sums, (1-random.Float64())*sums[len(x)-1])
+		for i, v := range x {
+			if chance := weights[i] * squaredDistance(v, x[drawn]); centres == nil || chance < chances[i] {
+				chances[i] = chance
+			}
+		}
+		centres = append(centres, slices.Clone(x[drawn]))
+	}
+	return centres
+}
+
+// settle moves each centre to the mean of its points until none changes sides, and
+// returns the sum of squared distances.
+func settle(x [][]float64, weights []float64, centres [][]float64) (loss float64) {
+	of, totals := slices.Repeat([]int{-1}, len(x)), make([]float64, len(centres))
+	for range mostRounds {
+		moved := false
+		loss = 0
+		for i, v := range x {
+			c, distance := nearest(v, centres)
+			moved, of[i], loss = moved || c != of[i], c, loss+weights[i]*distance
+		}
+		if !moved {
+			break
+		}
+		clear(totals)
+		for i, v := range x { // A running mean, so a centre without points stays where it is.
+			centre := centres[of[i]]
+			totals[of[i]] += weights[i]
+			for a, share := 0, weights[i]/totals[of[i]]; a < len(v); a++ {
+				centre[a] += share * (v[a] - centre[a])
+			}
+		}
+	}
+	return loss
+}
+
+func nearest(v []float64, centres [][]float64) (best int, least float64) {
+	least = math.Inf(1)
+	for c, centre := range centres {
+		if d := squaredDistance(v, centre); d < least {
+			best, least = c, d
+		}
+	}
+	return best, least
+}
+
+func squaredDistance(x, y []float64) (sum float64) {
+	for a, v := range x {
+		sum += (v - y[a]) * (v - y[a])
+	}
+	return sum
+}
