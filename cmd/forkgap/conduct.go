@@ -82,6 +82,21 @@ func readPlan(path string) (plan *study.Plan, origin string, err error) {
 	return plan, filepath.Dir(path), err
 }
 
+// readStudy reads the plan in a study's folder, or a study file whose folder --out names.
+func (c *conductor) readStudy(path string) (plan *study.Plan, origin string, err error) {
+	switch {
+	case isFolder(path) && c.dir != "":
+		return nil, "", usageError("a study goes on in its own folder; leave out --out")
+	case isFolder(path):
+		c.dir = path
+		return study.ReadPlan(path)
+	}
+	if plan, origin, err = readPlan(path); err == nil && c.dir == "" && !c.dryRun {
+		err = usageError("name the study's folder with --out")
+	}
+	return plan, origin, err
+}
+
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -98,11 +113,21 @@ func warner(cmd *cobra.Command) func(string) {
 }
 
 // run runs a plan, and shows its progress.
-func (c *conductor) run(cmd *cobra.Command, plan *study.Plan, origin string) (*study.Gates, error) {
+func (c *conductor) run(cmd *cobra.Command, plan *study.Plan, origin string) (gates *study.Gates, err error) {
+	err = c.withStudy(cmd, plan, origin, func(s *app.Study, _ app.Site) error {
+		gates, err = s.Run(cmd.Context(), c.dir, c.opt)
+		return err
+	})
+	return gates, err
+}
+
+// withStudy assembles a plan for some work that can be resumed, and shows its progress.
+func (c *conductor) withStudy(cmd *cobra.Command, plan *study.Plan, origin string, work func(*app.Study, app.Site) error) error {
 	defer holdExit()()
-	s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin, Dir: c.dir, Warn: warner(cmd)})
+	site := app.Site{Origin: origin, Dir: c.dir, Warn: warner(cmd)}
+	s, err := app.Assemble(cmd.Context(), plan, site)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer s.Close()
 	progress := newProgress(cmd.ErrOrStderr())
@@ -110,12 +135,12 @@ func (c *conductor) run(cmd *cobra.Command, plan *study.Plan, origin string) (*s
 	c.opt.Origin, c.opt.Progress = origin, progress.study
 	// Little outlives a branch, so the heap stays small however seldom it is collected.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	gates, err := s.Run(cmd.Context(), c.dir, c.opt)
+	err = work(s, site)
 	if cmd.Context().Err() != nil || errors.Is(err, envs.ErrStop) {
 		progress.clear()
 		fmt.Fprintln(cmd.ErrOrStderr(), "What was finished is saved, and the same command goes on from there.")
 	}
-	return gates, err
+	return err
 }
 
 // A studyOutput is the JSON of a run. It has gap's keys once there is a verdict.
@@ -168,6 +193,7 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 		}
 		contents.Studies, contents.JSON, contents.Warnings = []report.Source{sourceOf(c.dir, g, defaultPoints)}, result, result.Warnings
 		contents.Provenance = provenance(cmd, g.Rule.Seed, inputs)
+		addChapters(cmd, contents, c.dir, g)
 		var warnings []string
 		warnings, reportErr = report.Write(cmd.Context(), c.dir, contents)
 		result.Warnings = joined(result.Warnings, warnings)

@@ -157,6 +157,9 @@ func (a *analysis) run(cmd *cobra.Command, paths []string) error {
 	for i, g := range studies.gates {
 		contents.Studies = append(contents.Studies, sourceOf(studies.paths[i], g, a.points))
 	}
+	if len(studies.gates) == 1 && !studies.bare {
+		addChapters(cmd, contents, studies.paths[0], studies.gates[0])
+	}
 	return a.out.publish(cmd, contents, a.opt.Seed, a.in.digests())
 }
 

@@ -40,7 +40,7 @@ func (o *output) publish(cmd *cobra.Command, c *report.Contents, seed uint64, in
 	if o.dir == "" {
 		return nil
 	}
-	c.Provenance = provenance(cmd, seed, inputs)
+	c.Provenance = provenance(cmd, seed, append(inputs, c.Provenance.Inputs...))
 	warnings, err := report.Write(cmd.Context(), o.dir, c)
 	if warn(cmd, warnings); err == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", report.Printable(filepath.Join(o.dir, "report.html")))

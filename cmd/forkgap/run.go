@@ -87,14 +87,7 @@ the study file beforehand, so that the error is spread over them.`,
 	tasks := flags.StringArray("add-tasks", nil, "add the tasks that this `pattern` matches; may be repeated")
 	c.addStopFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		read := readPlan
-		if isFolder(args[0]) {
-			if c.dir != "" {
-				return usageError("a study is extended in its own folder; leave out --out")
-			}
-			read, c.dir = study.ReadPlan, args[0]
-		}
-		plan, origin, err := read(args[0])
+		plan, origin, err := c.readStudy(args[0])
 		if err != nil {
 			return err
 		}

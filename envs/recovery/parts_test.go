@@ -164,7 +164,7 @@ func TestFeatures(t *testing.T) {
 		t.Fatal(values, err)
 	}
 	want := map[string]float64{
-		"x_tree_diff": 1.0 / 3, "x_target_visible": 1, "x_target_moved": 80.0 / 600, "x_elapsed_ms": 1500,
+		"x_tree_diff": 0.3333, "x_target_visible": 1, "x_target_moved": 0.1333, "x_elapsed_ms": 1500,
 		"x_reversible": 1, "x_tap": 1, "x_step": 3, "x_repeats": 1, "x_alert_order": 2,
 	}
 	for i, name := range recovery.FeatureNames() {

@@ -41,8 +41,8 @@ type DeployOptions struct {
 	Options
 	Arms []Arm
 
-	// Seeds is the number of instances of each task. Zero means as many as the folder
-	// has been deployed with, or at first the plan's.
+	// Seeds is the number of instances of each task. Zero means as many as were last
+	// asked for, or at first the plan's.
 	Seeds int
 }
 
@@ -79,21 +79,21 @@ func (o *DeployOptions) check() error {
 
 func (r *runner) planDeployment(opt DeployOptions) (*Deployment, error) {
 	d := &Deployment{Format: format, Name: r.Name, Benchmark: r.benchmark(), Tasks: len(r.frozen.Environment.Tasks), Warnings: []string{}}
-	earlier, _ := ReadDeployment(r.dir) // Without one, this is the first.
-	begun, err := 0, r.bank.AdmitTrials()
+	if err := r.bank.AdmitTrials(); err != nil {
+		return nil, err
+	}
+	planned, begun, err := r.bank.DeployedSeeds()
 	for i := 0; i < len(opt.Arms) && err == nil; i++ {
 		arm := DeployedArm{Name: opt.Arms[i].Name, Version: opt.Arms[i].Version, Notes: map[string]int{}}
-		begun, arm.EarlierVersions, err = r.bank.TrialExtent(arm.Name, arm.Version)
+		arm.EarlierVersions, err = r.bank.OtherVersions(arm.Name, arm.Version)
 		d.Arms = append(d.Arms, arm)
 	}
-	if d.Seeds, d.Looks = cmp.Or(opt.Seeds, begun, r.Seeds), 1; d.Seeds < begun {
+	if err != nil {
+		return nil, err
+	} else if d.Seeds = cmp.Or(opt.Seeds, planned, r.Seeds); d.Seeds < begun {
 		return nil, inputError("the deployment in %s has begun seed %d, and dropping seeds would be choosing among results; give at least that many", r.dir, begun)
 	}
-	if earlier != nil {
-		if d.Looks = earlier.Looks; earlier.Seeds != d.Seeds || earlier.Tasks != d.Tasks {
-			d.Looks++
-		}
-	}
+	_, err = r.bank.PutDeployment(d.Seeds, d.Tasks, false)
 	return d, err
 }
 

@@ -2,6 +2,7 @@ package study
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -71,8 +72,11 @@ func (f *folder) publishDeployment(ctx context.Context, d *Deployment) error {
 	if err != nil {
 		return err
 	}
+	if d.Looks, err = f.bank.PutDeployment(d.Seeds, d.Tasks, true); err != nil {
+		return err
+	}
 	var csv bytes.Buffer
-	if err := t.WriteCSV(&csv); err != nil {
+	if err := cmp.Or(f.bank.Commit(), t.WriteCSV(&csv)); err != nil {
 		return err
 	}
 	d.Episodes, d.Level, d.Seed = fmt.Sprintf("%x", sha256.Sum256(csv.Bytes())), f.Analysis.Level, f.Seed

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,6 +26,10 @@ type job struct {
 
 	// Again is set if all of it failed in an earlier run.
 	Again bool
+
+	// home is the queue of one worker, if the job is to go there. The worker that takes
+	// a job sets it, so that a point can be forked where its snapshot lies.
+	home chan *job
 }
 
 // A result is one thing to store. The last of a job has End set.
@@ -180,14 +185,31 @@ func newPool(ctx context.Context, u *setup, workers int, timeout time.Duration) 
 		p.slots.Go(func() {
 			s := &slot{setup: u, timeout: timeout}
 			defer s.end()
-			for j := range p.jobs {
-				if ctx.Err() == nil {
+			home := make(chan *job, cap(p.jobs))
+			for j := p.take(home); j != nil; j = p.take(home) {
+				if j.home = home; ctx.Err() == nil {
 					s.work(ctx, j, emit)
 				}
 			}
 		})
 	}
 	return p
+}
+
+// submit never waits, as long as no more jobs are under way than a queue holds.
+func (p *pool) submit(j *job) { cmp.Or(j.home, p.jobs) <- j }
+
+// take returns a worker's next job, its own before any other, or nil at the end.
+func (p *pool) take(home chan *job) *job {
+	if len(home) > 0 {
+		return <-home
+	}
+	select {
+	case j := <-home:
+		return j
+	case j := <-p.jobs:
+		return j
+	}
 }
 
 // close stops the workers, and waits for them to clean up.

@@ -205,7 +205,7 @@ func (r *runner) drive(ctx context.Context, next func() (*job, error), ended fun
 			} else if j == nil {
 				break
 			}
-			r.pool.jobs <- j
+			r.pool.submit(j)
 			r.busy++
 		}
 		if r.busy == 0 {

@@ -106,7 +106,14 @@ func (s *sweep) ended(j *job) error {
 		return nil
 	}
 	s.collecting--
-	return s.admit(*j.Episode)
+	old := len(s.queue)
+	err := s.admit(*j.Episode)
+	for _, batch := range s.queue[old:] {
+		if batch.Batch.Point.Held {
+			batch.home = j.home
+		}
+	}
+	return err
 }
 
 // admit queues what a stored episode's points lack. A point is always read back

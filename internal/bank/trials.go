@@ -49,10 +49,24 @@ func (b *Bank) ReadTrial(t *Trial) (found bool, err error) {
 		[]any{t.Arm, t.Version, t.Agent, t.Task, t.Seed}, &t.Error, text(&t.Result))
 }
 
-// TrialExtent returns the highest seed of any trial, and how many other versions of
-// an arm have been tried.
-func (b *Bank) TrialExtent(arm, version string) (seeds, others int, err error) {
-	_, err = b.one("SELECT coalesce(max(seed), 0), count(DISTINCT version) FILTER (WHERE arm = ? AND version != ?) FROM trials",
-		[]any{arm, version}, &seeds, &others)
-	return seeds, others, err
+// DeployedSeeds returns the seeds that were last asked for, and the highest that is stored.
+func (b *Bank) DeployedSeeds() (planned, begun int, err error) {
+	_, err = b.one("SELECT (SELECT coalesce(max(seeds), 0) FROM deployments), coalesce(max(seed), 0) FROM trials", nil, &planned, &begun)
+	return planned, begun, err
+}
+
+// PutDeployment records the size that is asked for, and returns how many there have been.
+func (b *Bank) PutDeployment(seeds, tasks int, finished bool) (sizes int, err error) {
+	_ = b.exec("DELETE FROM deployments WHERE NOT finished")
+	if err := b.exec("INSERT OR IGNORE INTO deployments VALUES (?, ?, ?)", seeds, tasks, finished); err != nil {
+		return 0, err
+	}
+	_, err = b.one("SELECT count(*) FROM deployments", nil, &sizes)
+	return sizes, err
+}
+
+// OtherVersions counts those of an arm that have been tried, apart from one.
+func (b *Bank) OtherVersions(arm, version string) (n int, err error) {
+	_, err = b.one("SELECT count(DISTINCT version) FROM trials WHERE arm = ? AND version != ?", []any{arm, version}, &n)
+	return n, err
 }

@@ -94,7 +94,7 @@ func Assemble(ctx context.Context, plan *study.Plan, site Site) (*Study, error) 
 	}
 	a := &assembly{Site: site, plan: plan, versions: map[string]func(context.Context) (string, error){}}
 	s := &study.Study{Plan: plan, Versions: a.readVersions}
-	for _, add := range []func(context.Context, *study.Study) error{a.addDriver, a.addAgents, a.addKit} {
+	for _, add := range []func(context.Context, *study.Study) error{a.addDriver, a.addAgents, a.addKit, a.addSelector} {
 		if err := add(ctx, s); err != nil {
 			_ = closeAll(a.closers) // The first error says more.
 			return nil, err

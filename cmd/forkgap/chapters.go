@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/report"
+)
+
+// addChapters adds to a report whatever a study's folder holds of Phases 4 to 6. The
+// gates are nil if it was only deployed.
+func addChapters(cmd *cobra.Command, c *report.Contents, dir string, g *study.Gates) {
+	d, err := readDeployment(cmd, dir, "")
+	if err != nil && !os.IsNotExist(err) {
+		c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The deployment is left out: %v.", err)})
+	} else if err == nil {
+		c.Chapters, c.Warnings = append(c.Chapters, report.DeploymentChapter(d.Deployment, d.Comparison)), joined(c.Warnings, d.Warnings)
+		c.Provenance.Inputs = append(c.Provenance.Inputs, report.Input{Path: "episodes.csv", SHA256: d.Deployment.Episodes})
+	}
+	for _, s := range readShifts(dir, g) {
+		c.Chapters, c.Warnings = append(c.Chapters, report.ShiftChapter(s.Result)), joined(c.Warnings, s.Warnings)
+	}
+}
+
+// refreshReport writes the report in a study's folder again, with all that it holds.
+func refreshReport(cmd *cobra.Command, dir string) error {
+	contents, seed := &report.Contents{}, uint64(0)
+	var inputs []report.Input
+	g, err := study.ReadGates(dir)
+	switch {
+	case os.IsNotExist(err):
+		d, err := readDeployment(cmd, dir, "")
+		if err != nil {
+			return err
+		}
+		contents.JSON, seed = d, d.Deployment.Seed
+	case err != nil:
+		return err
+	case g.Outcomes == "":
+		contents.JSON, contents.Warnings = g, g.Warnings
+	default:
+		result := studyOutput{Format: g.Format, Warnings: g.Warnings, Folder: dir, Gates: g, Pilot: study.ReadPilot(dir)}
+		if contents, err = (&conductor{dir: dir}).analyse(cmd, &result); err != nil {
+			return err
+		}
+		contents.JSON, contents.Warnings, inputs = result, result.Warnings, []report.Input{{Path: "outcomes.csv", SHA256: g.Outcomes}}
+	}
+	if g != nil {
+		contents.Studies, seed = []report.Source{sourceOf(dir, g, defaultPoints)}, g.Rule.Seed
+	}
+	contents.Provenance = provenance(cmd, seed, inputs)
+	addChapters(cmd, contents, dir, g)
+	warnings, err := report.Write(cmd.Context(), dir, contents)
+	if warn(cmd, warnings); err == nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", report.Printable(filepath.Join(dir, "report.html")))
+	}
+	return err
+}
