@@ -16,7 +16,7 @@ func realDriver(t testing.TB) *mobilegym.Driver {
 	d, err := mobilegym.New(mobilegym.Options{
 		URL:    need.OptIn(t, "FORKGAP_MOBILEGYM_URL", "the URL of a MobileGym that you serve"),
 		Source: need.OptIn(t, "FORKGAP_MOBILEGYM", "MobileGym's checkout"),
-		Python: os.Getenv("FORKGAP_PYTHON"), Env: pythonEnv(t), Scale: 1, Suites: []string{"wechat"},
+		Python: os.Getenv("FORKGAP_MOBILEGYM_PYTHON"), Env: pythonEnv(t), Scale: 1, Suites: []string{"wechat"},
 	})
 	if err != nil {
 		t.Fatal(err)
