@@ -93,7 +93,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(gapCommand(), compareCommand(), synthCommand(), powerCommand(), mdeCommand(), planCommand(), validateCommand())
-	root.AddCommand(demoCommand(), initCommand(), doctorCommand(), runCommand(), extendCommand(), fidelityCommand(), auditCommand(), exportCommand(), reportCommand(), deployCommand())
+	root.AddCommand(demoCommand(), initCommand(), doctorCommand(), runCommand(), extendCommand(), fidelityCommand(), auditCommand(), exportCommand(), reportCommand(), trapsCommand(), deployCommand())
 
 	// Cobra checks flags and arguments before this, so any earlier error is one of usage.
 	started := false
@@ -120,6 +120,10 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			code, message = 2, strings.Replace(message, kind.Error()+": ", "", 1)
 		}
 	}
-	fmt.Fprintln(stderr, "forkgap:", report.Printable(message))
+	lines := strings.Split(message, "\n") // An error may end in what a program printed.
+	for i, line := range lines {
+		lines[i] = report.Printable(line)
+	}
+	fmt.Fprintln(stderr, "forkgap:", strings.Join(lines, "\n  "))
 	return code
 }

@@ -54,7 +54,7 @@ func (g *Agent) takeIn(t envs.Turn, now picture) {
 
 func (g *Agent) decide(ctx context.Context, t envs.Turn, r reading) (step, envs.Decision, error) {
 	var stuck string
-	if count := r.unchanged(); count >= g.opt.LoopSteps {
+	if r.unchanged() >= g.opt.LoopSteps {
 		stuck = stuckStill
 	} else if r.circling() {
 		stuck = stuckCircling
@@ -163,6 +163,6 @@ func (g *Agent) vet(ctx context.Context, d envs.Decision, screen *envs.Observati
 	if err != nil {
 		return s, d, fmt.Errorf("the reversibility check failed: %w", err)
 	}
-	s.Risky = kind != recovery.Reversible
+	s.Risky, s.Irreversible = kind != recovery.Reversible, kind == recovery.Irreversible
 	return s, d, nil
 }

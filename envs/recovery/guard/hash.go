@@ -91,10 +91,12 @@ func (p picture) addPixels(img image.Image) {
 //
 // No rule of shape can tell an unmarked clock from a time picker or a counter: only that
 // it moves while nobody acts. So a place that keeps changing on an otherwise equal
-// screen is a suspect, the guard waits once, and what changed meanwhile is restless.
+// screen is a suspect, and the guard waits. One change meanwhile may be a late result. If
+// there is one, it waits again, and what changes then is restless.
 type noise struct {
 	Restless map[string]bool `json:"restless,omitempty"`
 	Changes  map[string]int  `json:"changes,omitempty"`
+	Moved    bool            `json:"moved,omitempty"` // In the first wait, which has just ended.
 
 	// Vain counts the waits that found nothing. Each doubles the changes that make a suspect.
 	Vain int `json:"vain,omitempty"`
@@ -130,20 +132,25 @@ func (n *noise) faint(a, b picture) (places []string, ok bool) {
 
 // watch takes in a new screen.
 func (n *noise) watch(past trail, now picture) {
-	if last := past.last(); last != nil && last.Probe {
-		n.conclude(last.Screen, now)
+	last, moved := past.last(), n.Moved
+	if n.Moved = false; last != nil && last.Probe {
+		n.conclude(last.Screen, now, moved)
 		return
 	}
 	for i := len(past) - 1; i >= 0; i-- { // A lap through other screens may lie between.
-		if places, ok := n.faint(past[i].Screen, now); ok {
-			if n.Changes == nil {
-				n.Changes = map[string]int{}
-			}
-			for _, place := range places {
+		places, ok := n.faint(past[i].Screen, now)
+		if !ok {
+			continue
+		}
+		if n.Changes == nil {
+			n.Changes = map[string]int{}
+		}
+		for _, place := range places {
+			if n.Changes[place]++; last.Irreversible { // Find out before the agent does it again.
 				n.Changes[place]++
 			}
-			return
 		}
+		return
 	}
 }
 
@@ -157,18 +164,19 @@ func (n *noise) suspects() bool {
 }
 
 // conclude takes in the screens before and after a wait for suspects.
-func (n *noise) conclude(before, after picture) {
-	known := len(n.Restless)
+func (n *noise) conclude(before, after picture, second bool) {
 	places, ok := n.faint(before, after)
-	for _, place := range places {
-		if ok && n.Changes[place] > 0 {
-			if n.Restless == nil {
-				n.Restless = map[string]bool{}
-			}
+	switch {
+	case !ok || len(places) == 0:
+		n.Changes, n.Vain = nil, n.Vain+1
+	case !second:
+		n.Moved = true
+	default:
+		if n.Changes = nil; n.Restless == nil {
+			n.Restless = map[string]bool{}
+		}
+		for _, place := range places {
 			n.Restless[place] = true
 		}
-	}
-	if n.Changes = nil; len(n.Restless) == known {
-		n.Vain++
 	}
 }
