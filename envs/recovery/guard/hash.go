@@ -48,8 +48,9 @@ func pictureOf(screen *envs.Observation) (picture, error) {
 	return p, nil
 }
 
-// addTree leaves out what is marked as a clock or a spinner. An element's place does not
-// depend on its left and right, which a clock beside it may push about.
+// addTree leaves out what is marked as a clock or a spinner, and the focus, which even a
+// dead button takes from a field. An element's place does not depend on its left and
+// right, which a clock beside it may push about.
 func (p picture) addTree(screen *envs.Observation) {
 	v, seen := view(screen.Elements), map[string]int{}
 	var layout, inputs []any
@@ -64,8 +65,8 @@ func (p picture) addTree(screen *envs.Observation) {
 		place := row + strconv.Itoa(seen[row])
 		p[place] = digest(place, e.Text, e.Label, e.Bounds.Bottom, e.Clickable)
 		layout = append(layout, e.Bounds.Left, e.Bounds.Right)
-		if e.Value != "" || e.Checked || e.Focused || e.Disabled {
-			inputs = append(inputs, place, e.Value, e.Checked, e.Focused, e.Disabled)
+		if e.Value != "" || e.Checked || e.Disabled {
+			inputs = append(inputs, place, e.Value, e.Checked, e.Disabled)
 		}
 	}
 	p[layoutPlace], p[inputsPlace] = digest(layoutPlace, layout), digest(inputsPlace, inputs)
@@ -146,7 +147,7 @@ func (n *noise) watch(past trail, now picture) {
 			n.Changes = map[string]int{}
 		}
 		for _, place := range places {
-			if n.Changes[place]++; last.Irreversible { // Find out before the agent does it again.
+			if n.Changes[place]++; last.Irreversible && i == len(past)-1 { // Find out before the agent does it again.
 				n.Changes[place]++
 			}
 		}
