@@ -93,7 +93,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(gapCommand(), compareCommand(), synthCommand(), powerCommand(), mdeCommand(), planCommand(), validateCommand())
-	root.AddCommand(demoCommand(), initCommand(), doctorCommand(), runCommand(), extendCommand(), fidelityCommand(), auditCommand(), exportCommand(), reportCommand(), trapsCommand(), deployCommand())
+	root.AddCommand(demoCommand(), initCommand(), doctorCommand(), runCommand(), extendCommand(), fidelityCommand(), auditCommand(), exportCommand(), reportCommand(), trapsCommand(), selectorCommand(), deployCommand())
 
 	// Cobra checks flags and arguments before this, so any earlier error is one of usage.
 	started := false
