@@ -91,7 +91,7 @@ func partitions(c *cluster.Result) []partition {
 
 var findings = map[cluster.Finding]string{
 	cluster.Untested: "Not tested: there are too few tasks with two replicates to tell clusters from noise.",
-	cluster.None:     "No structure was found: no grouping of the points held on other replicates. More replicates may show some.",
+	cluster.None:     "No structure was found: no grouping of the points held on other replicates. Small clusters are easily missed, so this says nothing of the headroom.",
 	cluster.Unstable: "No stable clusters: the points differ by more than noise, but no grouping came back under resampling.",
 }
 
@@ -113,7 +113,7 @@ func (p *page) clusters(c *cluster.Result) {
 			if one.AllTie {
 				near = "all that are feasible"
 			} else if near == "" {
-				near = "no one macro"
+				near = "none"
 			}
 			rows = append(rows, []string{fmt.Sprint(k + 1), phrase.Grouped(one.Points), phrase.Grouped(one.Tasks), fixed(estim.Number(one.Stability), 2), near})
 		}
@@ -123,7 +123,8 @@ func (p *page) clusters(c *cluster.Result) {
 	}
 }
 
-// profiles writes each macro's outcome in each cluster. A terminal has no room for intervals.
+// profiles writes each macro's outcome in each cluster. A terminal has no room for
+// intervals, so it shows no figure for a macro that is masked at most of the points.
 func (p *page) profiles(c *cluster.Result, v partition) {
 	header, rows := []string{"held-out outcome %"}, make([][]string, len(c.Macros))
 	for a, macro := range c.Macros {
@@ -132,10 +133,11 @@ func (p *page) profiles(c *cluster.Result, v partition) {
 	for k, one := range v.Clusters {
 		header = append(header, fmt.Sprint("in ", k+1))
 		for a, iv := range one.Outcomes {
+			cell := withLimits(iv)
 			if !p.paper {
-				iv.Lower = iv.Upper
+				cell = map[bool]string{true: "masked", false: percent(iv.Estimate)}[one.Feasible[a] < 0.5]
 			}
-			rows[a] = append(rows[a], withLimits(iv))
+			rows[a] = append(rows[a], cell)
 		}
 	}
 	p.gap()

@@ -49,7 +49,7 @@ func (p *page) selectors(r *selector.Result) {
 	p.scores(r, costAware, "selectors-cost-aware", "cost-aware value %")
 	p.gap()
 	p.say("%s, %s and %s, in %d folds. Intervals are at %s.", phrase.Count(r.Points, "point"), phrase.Count(r.Tasks, "task"), phrase.Count(len(r.Features), "feature"), r.Settings.Folds, level(r.Settings.Level))
-	p.say("Gap closure is the range of the gain over the headroom; claim only its low end. Regret is against the oracle, and with few replicates its estimate is usually too low.")
+	p.say("Gap closure is the range of the gain over the headroom, within ±100%%; claim only its low end. Regret is against the oracle, and with few replicates its estimate is usually too low.")
 	if scoresOf(r, costAware) != nil {
 		p.say("%s Every selector, fixed too, is fitted for that value. A gain in success is over the ranking that is best for success alone.", prices(r.Settings))
 	}

@@ -2,14 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -127,7 +125,7 @@ func (t *trainer) train(cmd *cobra.Command, paths, warnings []string) (*selector
 		return nil, err
 	}
 	warnings = joined(warnings, studies.warnings, read)
-	result, err := t.fit(cmd, table, model)
+	result, ofTable, err := t.fit(cmd, table, model)
 	if err != nil {
 		warn(cmd, warnings)
 		return nil, err
@@ -136,10 +134,13 @@ func (t *trainer) train(cmd *cobra.Command, paths, warnings []string) (*selector
 	if slices.Contains(paths, "-") && t.out.dir == "" { // It is digested only for a folder.
 		result.Outcomes = ""
 	}
-	removed, err := result.save(cmd.Context(), t.out.dir)
 
-	// What is said of the study is not saved, since its gates can change and the table stay.
-	result.Warnings = joined(warnings, gateWarnings(studies, result.Verdict), result.Warnings, removed)
+	// What is said of the study and its table is not saved. A report has that from the
+	// verdict, and gates can change while the table stays.
+	all := result.Warnings
+	result.Warnings = slices.DeleteFunc(slices.Clone(all), func(w string) bool { return slices.Contains(ofTable, w) })
+	removed, err := result.save(cmd.Context(), t.out.dir)
+	result.Warnings = joined(warnings, gateWarnings(studies, result.Verdict), all, removed)
 	return result, err
 }
 
@@ -175,28 +176,27 @@ func (t *trainer) follow(s *studyFolders, paths int) (warnings []string, err err
 	return warnings, nil
 }
 
-// fit asks the model last, so that nothing can fail after that has been paid for.
-func (t *trainer) fit(cmd *cobra.Command, table *outcome.Table, model *app.Model) (*selectorOutput, error) {
+// fit works out the result, and also returns the warnings of the table's verdict.
+func (t *trainer) fit(cmd *cobra.Command, table *outcome.Table, model *app.Model) (*selectorOutput, []string, error) {
 	rule, opt := t.opt.GapOptions, t.opt
 	rule.Scope = estim.VerdictOnly
 	gap, err := estim.Gap(table, rule)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	result := &selectorOutput{Verdict: gap.Verdict}
-	if result.Clusters, err = cluster.Find(cmd.Context(), table, rule); err != nil {
-		return nil, err
-	}
 	if model != nil {
-		if err := os.MkdirAll(t.out.dir, 0o777); err != nil {
-			return nil, err
+		a, err := openAsker(cmd, model, filepath.Join(t.out.dir, selectorFolder), len(table.Points))
+		if err != nil {
+			return nil, nil, err
 		}
-		asking := &countedPrompter{Prompter: model, progress: newProgress(cmd.ErrOrStderr()), points: len(table.Points)}
-		defer asking.progress.clear()
-		opt.Prompter, result.Model = asking, model.Version()
+		defer a.close(cmd, result)
+		opt.Prompter, result.Model = a, model.Version()
 	}
-	result.Result, err = selector.Train(cmd.Context(), table, opt)
-	return result, err
+	if result.Result, err = selector.Train(cmd.Context(), table, opt); err == nil {
+		result.Clusters, err = cluster.Find(cmd.Context(), table, rule)
+	}
+	return result, gap.Warnings, err
 }
 
 func gateWarnings(s *studyFolders, verdict estim.Verdict) (warnings []string) {
@@ -211,19 +211,4 @@ func gateWarnings(s *studyFolders, verdict estim.Verdict) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("The verdict on this table is %s and not go, so a selector is not known to be worth training; forkgap gap says why.", verdict))
 	}
 	return warnings
-}
-
-// A countedPrompter shows how far the asking has come. Each split goes through the
-// points once.
-type countedPrompter struct {
-	selector.Prompter
-	progress *progress
-	points   int
-	asked    atomic.Int64
-}
-
-func (c *countedPrompter) Ask(ctx context.Context, p selector.Prompt) (selector.Answer, error) {
-	n := int(c.asked.Add(1))
-	c.progress.update("asking the model, once for each split", n, (n+c.points-1)/c.points*c.points)
-	return c.Prompter.Ask(ctx, p)
 }

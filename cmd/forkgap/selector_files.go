@@ -75,13 +75,14 @@ func checkSelectorFolder(dir string) error {
 	if _, err := os.Lstat(dir); err == nil && !isFolder(dir) {
 		return usageError("%s is a file, where the selectors need a folder; move it, or name another folder with --out", dir)
 	}
-	names := []string{selectorResult}
+	names := []string{selectorResult, answersFile}
 	for _, kind := range selectorKinds {
 		names = append(names, selectorFile(kind))
 	}
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) && !bytes.Contains(data, []byte(`"forkgap_`)) {
+		data, err := os.ReadFile(path)
+		if ours := err == nil && (len(data) == 0 || bytes.Contains(data, []byte(`"forkgap_`))); !ours && !errors.Is(err, fs.ErrNotExist) {
 			return usageError("%s is not from an earlier training; move it, or name another folder with --out", path)
 		}
 	}

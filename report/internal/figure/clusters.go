@@ -31,10 +31,10 @@ func clusters(r *cluster.Result, p cluster.Partition, name, by string) *Figure {
 	for _, c := range p.Clusters {
 		notes[0], notes[1] = append(notes[0], float64(c.Points)/float64(r.Points)), append(notes[1], c.Stability)
 	}
-	caption := "Clusters of points by " + by + ": each macro's mean outcome in percent, on replicates that had no part in forming them. " +
+	caption := "Clusters of points by " + by + ": each macro's mean outcome in percent, on replicates that had no part in forming them; the tables have intervals. " +
 		"A macro is shown as masked where it is at over half of the points. Stability is the mean Jaccard index when tasks and replicates are redrawn."
 	return fitted(len(cells), "macros", func(n int) *Figure {
-		heat := chart.Heat{Names: r.Macros[:n], Cells: cells[:n], Value: "mean outcome", Title: "Cluster, by " + by}
+		heat := chart.Heat{Names: r.Macros[:n], Cells: cells[:n], Value: "mean outcome (cells in %)", Title: "Cluster, by " + by}
 		return &Figure{name, caption, data[:1+n*len(p.Clusters)], &chart.Tiles{Heat: heat, NoteNames: []string{"points (%)", "stability (%)"}, Notes: notes}}
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/selector"
+	"github.com/forkgap/forkgap/internal/phrase"
 	"github.com/forkgap/forkgap/report/internal/figure/chart"
 )
 
@@ -44,7 +45,7 @@ func Selectors(r *selector.Result, objective string) *Figure {
 		{Title: "Gain (pp)", Percent: true, Rules: []chart.Rule{{Name: "best fixed ranking", Style: dashed}}},
 		{Title: "Gap closure (%)", Percent: true, Include: []float64{0, 1}, Rules: []chart.Rule{{Name: "half the headroom", At: 0.5, Style: dottedStyle}}},
 	}
-	caption := "Each selector's gain in " + what + " over the best fixed ranking, on data that neither was fitted to, and the range of the share of the headroom that this closes. " +
+	caption := "Each selector's gain in " + what + " over the best fixed ranking, on data that neither was fitted to, and the range of the share of the headroom that this closes, cut off at ±100%. " +
 		"Only the range's low end, which is marked, can be claimed. "
 	if bounded {
 		caption += "A gain's bar is a " + hundred(r.Settings.Level) + "% confidence interval."
@@ -64,17 +65,27 @@ func BreakdownName(column string) string { return strings.ReplaceAll(column, "_"
 func Regret(r *selector.Result) *Figure {
 	var rows []chart.Row
 	data := [][]string{record("column", "name", limits("fixed"), limits("learned"), "tasks", "points")}
-	reach, bounded := []float64{0}, false
-	for _, b := range r.Breakdowns {
+	reach, unbounded := []float64{0}, 0
+
+	// Apps can be many, so they come last, where a full page cuts them short.
+	parts := slices.Clone(r.Breakdowns)
+	slices.SortStableFunc(parts, func(a, b selector.Breakdown) int {
+		last := map[string]int{"app": 1}
+		return last[a.Column] - last[b.Column]
+	})
+	for _, b := range parts {
 		i := slices.IndexFunc(r.Breakdowns, func(f selector.Breakdown) bool {
 			return f.Kind == selector.Fixed && f.Column == b.Column && f.Name == b.Name
 		})
-		if b.Kind != selector.Learned || i < 0 || !b.Regret.Estimate.Known() {
+		if b.Kind != selector.Learned || i < 0 {
+			continue
+		} else if !b.Regret.Upper.Known() { // A mark alone would look exact.
+			unbounded++
 			continue
 		}
 		fixed := r.Breakdowns[i].Regret
 		rows = append(rows, chart.Row{Name: b.Name, Group: "By " + BreakdownName(b.Column), Style: plainStyle, Values: []chart.Value{value(fixed), value(b.Regret)}})
-		data, bounded = append(data, record(b.Column, b.Name, fixed, b.Regret, b.Tasks, b.Points)), bounded || b.Regret.Upper.Known()
+		data = append(data, record(b.Column, b.Name, fixed, b.Regret, b.Tasks, b.Points))
 		for _, x := range []estim.Number{fixed.Estimate, fixed.Lower, fixed.Upper, b.Regret.Estimate, b.Regret.Lower, b.Regret.Upper} {
 			if x.Known() { // So that both axes have one scale.
 				reach = append(reach, float64(x))
@@ -83,7 +94,10 @@ func Regret(r *selector.Result) *Figure {
 	}
 	axes := []chart.Axis{{Title: "Fixed ranking's regret (pp)", Percent: true, Include: reach}, {Title: "Learned selector's regret (pp)", Percent: true, Include: reach}}
 	caption := "The success that is lost against choosing best at each point, on held-out tasks. With few replicates a mark usually understates it, and the bar is for the true value. " +
-		bars(r.Settings.Resampling, bounded)
+		bars(r.Settings.Resampling, true)
+	if unbounded > 0 {
+		caption += " It leaves out " + phrase.Count(unbounded, "row") + " with too few tasks for an interval."
+	}
 	return fitted(len(rows), "rows", func(n int) *Figure {
 		return &Figure{"regret", caption, data[:n+1], &chart.Forest{Axes: axes, Rows: rows[:n]}}
 	})
