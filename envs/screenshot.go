@@ -13,6 +13,7 @@ import (
 // only when asked, and once. In JSON it is a PNG file in base 64.
 type Screenshot struct {
 	mu     sync.Mutex
+	paint  func() image.Image // Nil once it has been called.
 	pixels image.Image
 	file   []byte
 }
@@ -20,12 +21,23 @@ type Screenshot struct {
 // ScreenshotOf returns the screenshot with these pixels, which may not change.
 func ScreenshotOf(pixels image.Image) *Screenshot { return &Screenshot{pixels: pixels} }
 
+// ScreenshotOnDemand returns the screenshot that paint will draw, if it is ever asked
+// for. That may be later, and on another goroutine.
+func ScreenshotOnDemand(paint func() image.Image) *Screenshot { return &Screenshot{paint: paint} }
+
+// lock also paints.
+func (s *Screenshot) lock() {
+	if s.mu.Lock(); s.paint != nil {
+		s.pixels, s.paint = s.paint(), nil
+	}
+}
+
 // ScreenshotFromPNG returns the screenshot in a PNG file, which may not change.
 func ScreenshotFromPNG(file []byte) *Screenshot { return &Screenshot{file: file} }
 
 // Image returns the pixels.
 func (s *Screenshot) Image() (image.Image, error) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if s.pixels == nil {
 		pixels, err := png.Decode(bytes.NewReader(s.file))
@@ -39,7 +51,7 @@ func (s *Screenshot) Image() (image.Image, error) {
 
 // PNG returns the screenshot as a PNG file.
 func (s *Screenshot) PNG() ([]byte, error) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if s.file == nil && s.pixels != nil {
 		var file bytes.Buffer
@@ -62,7 +74,7 @@ func (s *Screenshot) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (s *Screenshot) UnmarshalJSON(data []byte) error {
-	s.pixels = nil
+	s.paint, s.pixels = nil, nil
 	return json.Unmarshal(data, &s.file)
 }
 

@@ -157,6 +157,7 @@ func preview(tables []*typeset.Table, figures []*figure.Figure) []byte {
 \usepackage[textwidth=6.9in,textheight=9.4in,columnsep=0.3in]{geometry}
 \usepackage{booktabs,graphicx}
 \extrafloats{500}
+\maxdeadcycles=2000 % Pages of floats alone count as dead.
 \input{tables/numbers}
 \begin{document}
 \section*{Methods}

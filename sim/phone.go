@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"image"
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
@@ -64,7 +65,7 @@ func (p *Phone) Observe(_ context.Context, want envs.Want) (*envs.Observation, e
 		if last := &p.painted; last.Screenshot != nil && last.App == o.App && &last.Elements[0] == &o.Elements[0] {
 			o.Screenshot = last.Screenshot
 		} else {
-			o.Screenshot = envs.ScreenshotOf(paint.Screen(o.App, o.Elements))
+			o.Screenshot = envs.ScreenshotOnDemand(func() image.Image { return paint.Screen(o.App, o.Elements) })
 			*last = *o
 		}
 	}

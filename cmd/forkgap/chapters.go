@@ -14,6 +14,10 @@ import (
 // addChapters adds to a report whatever a study's folder holds of Phases 4 to 6. The
 // gates are nil if it was only deployed.
 func addChapters(cmd *cobra.Command, c *report.Contents, dir string, g *study.Gates) {
+	if g != nil {
+		chapters, warnings := selectorChapters(dir, g)
+		c.Chapters, c.Warnings = chapters, joined(c.Warnings, warnings)
+	}
 	d, err := readDeployment(cmd, dir, "")
 	if err != nil && !os.IsNotExist(err) {
 		c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The deployment is left out: %v.", err)})

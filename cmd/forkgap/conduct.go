@@ -28,6 +28,7 @@ type conductor struct {
 	opt    study.Options
 	until  string
 	dryRun bool
+	full   bool // Phases 4 to 6 follow the verdict.
 }
 
 func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
@@ -146,6 +147,7 @@ func (c *conductor) withStudy(cmd *cobra.Command, plan *study.Plan, origin strin
 // A studyOutput is the JSON of a run. It has gap's keys once there is a verdict.
 type studyOutput struct {
 	gapOutput
+	laterPhases
 	Format   int            `json:"forkgap_format"`
 	Verdict  *estim.Verdict `json:"verdict"`
 	Warnings []string       `json:"warnings"`
@@ -160,7 +162,9 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 	if err != nil {
 		return err
 	}
-	if c.dryRun {
+	if c.full && (!wantVerdict || c.dryRun || c.opt.MaxPoints > 0) {
+		return usageError("--full runs every phase; leave out --until, --max-points and --dry-run")
+	} else if c.dryRun {
 		return c.printBudget(cmd, plan, origin)
 	} else if c.dir == "" {
 		return usageError("name the study's folder with --out")
@@ -180,6 +184,11 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 	if evidence := g.Rule.Evidence; wantVerdict && g.Outcomes != "" && g.Looks > 0 && !evidence.Unfinished {
 		if contents, err = c.analyse(cmd, &result); err != nil {
 			return err
+		}
+		if c.full {
+			if result.laterPhases, err = c.runLaterPhases(cmd, plan); err != nil {
+				return err
+			}
 		}
 	} else if evidence.FidelityFailed || wantVerdict && g.Finished {
 		result.Verdict = new(estim.Inconclusive)
@@ -201,7 +210,8 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 		result.Warnings = joined(result.Warnings, []string{"The folder's report.html is from an earlier run, and was not written again."})
 	}
 	shown := report.Study{Folder: c.dir, Gates: g, Pilot: result.Pilot, Gap: result.GapResult, Next: result.Next, Report: result.Verdict != nil && reportErr == nil}
-	return cmp.Or(c.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return report.StudyText(w, shown) }), reportErr)
+	result.Warnings = joined(result.Warnings, result.warnings())
+	return cmp.Or(c.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return cmp.Or(report.StudyText(w, shown), result.text(w)) }), reportErr)
 }
 
 // analyse gives the verdict from the folder's files, just as gap would.

@@ -39,5 +39,14 @@ func warn(cmd *cobra.Command, warnings []string) {
 	}
 }
 
-// joined concatenates lists of warnings into one that is never null in JSON.
-func joined(lists ...[]string) []string { return append([]string{}, slices.Concat(lists...)...) }
+// joined concatenates lists of warnings into one that has each once, and that is never
+// null in JSON.
+func joined(lists ...[]string) []string {
+	all := []string{}
+	for _, warning := range slices.Concat(lists...) {
+		if !slices.Contains(all, warning) {
+			all = append(all, warning)
+		}
+	}
+	return all
+}

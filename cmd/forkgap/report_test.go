@@ -182,13 +182,9 @@ func TestReportsCompileIntoATwoColumnPaper(t *testing.T) {
 		}
 	}
 
-	latex, toText := need.Program(t, "pdflatex"), need.Program(t, "pdftotext")
+	toText := need.Program(t, "pdftotext")
 	for line, dir := range dirs {
-		log := runIn(t, dir, nil, latex, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "forkgap-preview.tex")
-		// A paragraph may stick out by a word that cannot be broken, but no float may.
-		if trouble := regexp.MustCompile(`Float too large.*|Overfull \\vbox.*|Overfull \\hbox.*\n ?\[\]\S* *\n`).FindString(log); trouble != "" {
-			t.Errorf("%s: %s", line, trouble)
-		}
+		compiles(t, dir)
 		if text := runIn(t, dir, nil, toText, "forkgap-preview.pdf", "-"); line == "gap -" {
 			for _, name := range []string{"<b>x</b>", "& 5%", "=1+1", "U+7B49", "input{x}"} {
 				if !strings.Contains(text, name) {
@@ -271,5 +267,15 @@ func TestMethodsAndCaptionsSayOnlyWhatWasDone(t *testing.T) {
 		if page := readFile(t, filepath.Join(dir, "report.html")); !strings.Contains(page, c.says) || strings.Contains(page, c.never) {
 			t.Errorf("the report of %s should say %q, and never %q", c.line, c.says, c.never)
 		}
+	}
+}
+
+// compiles sets a report's preview with pdfLaTeX.
+func compiles(t *testing.T, dir string) {
+	t.Helper()
+	log := runIn(t, dir, nil, need.Program(t, "pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "forkgap-preview.tex")
+	// A paragraph may stick out by a word that cannot be broken, but no float may.
+	if trouble := regexp.MustCompile(`Float too large.*|Overfull \\vbox.*|Overfull \\hbox.*\n ?\[\]\S* *\n`).FindString(log); trouble != "" {
+		t.Errorf("%s: %s", readFile(t, filepath.Join(dir, "tables/manifest.json")), trouble)
 	}
 }

@@ -123,7 +123,11 @@ func guarded(ctx context.Context, t study.Trial, e *recovery.Episode) error {
 		return err
 	}
 	e.Agent = agent
-	return e.Run(ctx, overlook)
+	if err = e.Run(ctx, overlook); agent.GaveUp() {
+		t.Note("gave up in a loop")
+		e.Done = false // It counts with the loops and timeouts.
+	}
+	return err
 }
 
 // reflecting returns the policy that asks a model whether to accept, to retry or to
