@@ -41,8 +41,9 @@ func Gap(t *outcome.Table, opt GapOptions) (*GapResult, error) {
 	return r, nil
 }
 
-// decide gives the verdict on the rows that have an outcome.
-func decide(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
+// mainSample scores the natural first alerts, and starts a result with what it
+// has to say of the data.
+func mainSample(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 	if err := opt.Check(); err != nil {
 		return nil, nil, err
 	}
@@ -73,7 +74,15 @@ func decide(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 			r.Warnings = append(r.Warnings, "Every task has one seed, so there are none to resample; tasks were resampled instead.")
 		}
 	}
+	return r, s, nil
+}
 
+// decide gives the verdict on the rows that have an outcome.
+func decide(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
+	r, s, err := mainSample(t, opt)
+	if err != nil {
+		return nil, nil, err
+	}
 	r.Settings = s.opt
 	r.Settings.TaskCap = s.taskCap(s.all)
 	r.KillTasks = r.Settings.KillTasks()

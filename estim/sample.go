@@ -51,6 +51,8 @@ func isMain(p *fork) bool { return isFirstAlert(p) && !p.Injected && !p.Pilot }
 
 func isFirstAlert(p *fork) bool { return p.Alert <= 1 }
 
+func isLater(p *fork) bool { return !isFirstAlert(p) && !p.Injected && !p.Pilot }
+
 // pick returns the usable points that keep accepts.
 func (f *forks) pick(keep func(*fork) bool) []*fork {
 	points := make([]*fork, 0, len(f.points))

@@ -52,7 +52,6 @@ func (s *sample) addVariants(r *GapResult) error {
 	add("injected", "injected mismatches", func(p *fork) bool { return isFirstAlert(p) && p.Injected && !p.Pilot }, nil)
 	add("pilot", "pilot points", func(p *fork) bool { return isFirstAlert(p) && !p.Injected && p.Pilot }, nil)
 
-	isLater := func(p *fork) bool { return !isFirstAlert(p) && !p.Injected && !p.Pilot }
 	later := map[int]bool{}
 	for _, p := range s.pick(isLater) {
 		later[p.Alert] = true

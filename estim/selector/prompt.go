@@ -11,7 +11,6 @@ import (
 type Prompter interface {
 	// Ask returns an error only if no answer could be had, which stops the
 	// training. A reply that cannot be understood is an Answer without a macro.
-	// It must not change the prompt.
 	Ask(ctx context.Context, p Prompt) (Answer, error)
 }
 

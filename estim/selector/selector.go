@@ -3,14 +3,20 @@ package selector
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
 
-	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/estim/selector/internal/model"
 )
 
 // A Selector holds one kind's models: one for each fold of tasks, fitted without
 // it, and one fitted on everything. It is safe for concurrent use.
-type Selector struct{ kind Kind }
+//
+// Each agent on each benchmark has models of its own. Any other gets those that
+// were fitted on all strata together.
+type Selector struct{ file file }
 
 // A Situation is an alert to choose a macro for.
 type Situation struct {
@@ -43,27 +49,102 @@ type Choice struct {
 	Prospects map[string]Prospect
 }
 
-var errUnbuilt = errors.New("selector: not built yet")
-
-// Train fits selectors to an outcome table, and scores them on held-out data.
-func Train(context.Context, *outcome.Table, Options) (*Result, error) { return nil, errUnbuilt }
-
-// Load reads a selector that [Selector.Save] wrote.
-func Load(io.Reader) (*Selector, error) { return nil, errUnbuilt }
-
-// Save writes the selector as JSON.
-func (s *Selector) Save(io.Writer) error { return errUnbuilt }
+// The values of Choice.Fallback.
+const invalid, infeasible = "invalid", "infeasible"
 
 // Kind says how the selector chooses.
-func (s *Selector) Kind() Kind { return s.kind }
+func (s *Selector) Kind() Kind { return s.file.Kind }
 
 // Features lists the columns that the selector was fitted on, in order of name.
-func (s *Selector) Features() []string { return nil }
+func (s *Selector) Features() []string { return slices.Clone(s.file.Features) }
 
 // Macros lists the macros that it chooses from, in order of name.
-func (s *Selector) Macros() []string { return nil }
+func (s *Selector) Macros() []string { return slices.Clone(s.file.Macros) }
 
-// Choose picks a feasible macro. Only a prompted selector needs a prompter.
-func (s *Selector) Choose(context.Context, Situation, Prompter) (Choice, error) {
-	return Choice{}, errUnbuilt
+// Choose picks a feasible macro, with a model that never saw the task. Features
+// and macros that the selector does not know are ignored. Only a prompted
+// selector needs a prompter, and it is not asked where there is no choice.
+func (s *Selector) Choose(ctx context.Context, at Situation, prompter Prompter) (Choice, error) {
+	feasible := slices.DeleteFunc(s.Macros(), func(macro string) bool { return !slices.Contains(at.Feasible, macro) })
+	if len(feasible) == 0 {
+		return Choice{}, fmt.Errorf("the selector knows none of the feasible macros %q; it was fitted on %q", at.Feasible, s.file.Macros)
+	}
+	features, err := s.file.read(at)
+	if err != nil {
+		return Choice{}, err
+	}
+	fold := s.file.Tasks[at.Task]
+	choice, err := s.file.choose(ctx, s.file.modelsOf(at.Agent, at.Benchmark)[fold], features, feasible, prompter)
+	choice.Fold = fold
+	return choice, err
+}
+
+// read keeps the known values of the selector's own features.
+func (h *header) read(at Situation) (model.Features, error) {
+	f := model.Features{Numbers: map[string]float64{}, Texts: map[string]string{}}
+	for _, name := range h.Features {
+		x, isNumber := at.Features[name]
+		isNumber = isNumber && !math.IsNaN(x) && !math.IsInf(x, 0)
+		text, categorical := at.Categories[name], slices.Contains(h.Categorical, name)
+		switch {
+		case isNumber && categorical:
+			return f, fmt.Errorf("the feature %s was text in training, and is the number %g here; give it as a category", name, x)
+		case text != "" && !categorical:
+			return f, fmt.Errorf("the feature %s was a number in training, and is the text %q here; give it as a number", name, text)
+		case isNumber:
+			f.Numbers[name] = bounded(x)
+		case text != "":
+			f.Texts[name] = text
+		}
+	}
+	return f, nil
+}
+
+// choose runs one model. Scoring and deployment both go through it.
+func (h *header) choose(ctx context.Context, m *model.Model, f model.Features, feasible []string, prompter Prompter) (Choice, error) {
+	c := Choice{Macro: m.Choose(f, feasible, h.Prices)}
+	c.Reason = m.Explain(f, c.Macro)
+	if out, k := m.Predict(f), len(m.Ranking); len(out) > 0 {
+		c.Prospects = map[string]Prospect{}
+		for a, macro := range m.Ranking {
+			if slices.Contains(feasible, macro) {
+				c.Prospects[macro] = Prospect{Value: out[model.Value*k+a], Risk: out[model.Risk*k+a], Cost: out[model.Cost*k+a]}
+			}
+		}
+	}
+	switch {
+	case m.Method != model.Prompt:
+		return c, nil
+	case prompter == nil:
+		return Choice{}, errors.New("the prompted selector needs a model to ask")
+	case len(feasible) == 1:
+		return c, nil
+	}
+
+	answer, err := prompter.Ask(ctx, h.prompt(m, f, feasible))
+	switch c.Usage = answer.Usage; {
+	case err != nil:
+		return Choice{Usage: answer.Usage}, fmt.Errorf("asking the prompted selector's model: %w", err)
+	case slices.Contains(feasible, answer.Macro):
+		c.Macro, c.Reason = answer.Macro, answer.Reason
+	case slices.Contains(h.Macros, answer.Macro):
+		c.Fallback = infeasible
+	default:
+		c.Fallback = invalid
+	}
+	return c, nil
+}
+
+func (h *header) prompt(m *model.Model, f model.Features, feasible []string) Prompt {
+	p := Prompt{
+		Features: maps.Clone(f.Numbers), Categories: maps.Clone(f.Texts), Feasible: slices.Clone(feasible),
+		Examples: make([]Example, len(m.Examples)), Lambda: h.Lambda, Mu: h.Mu, Cost: h.Cost,
+	}
+	for n, e := range m.Examples {
+		p.Examples[n] = Example{Features: maps.Clone(e.Numbers), Categories: maps.Clone(e.Texts), Macros: map[string]Prospect{}, Best: e.Best}
+		for macro, means := range e.Macros {
+			p.Examples[n].Macros[macro] = Prospect{Value: means[model.Value], Risk: means[model.Risk], Cost: means[model.Cost]}
+		}
+	}
+	return p
 }

@@ -1,0 +1,86 @@
+package estim
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/forkgap/forkgap/estim/internal/pool"
+	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/exact"
+)
+
+// Gain returns what a chooser earns at the points that keep accepts, and its
+// gain over a fixed ranking that was chosen on other tasks.
+//
+// Among nearly tied rankings a held-out one scores too low, which flatters any
+// rival. So the lower end also holds against the whole sample's best ranking.
+//
+// If cluster is not nil, it names groups of tasks that are alike, such as
+// families, and the interval is widened to hold for new groups.
+func (g *Gauge) Gain(choose, fixed Chooser, keep func(*outcome.Point) bool, cluster func(*outcome.Point) string) (value Number, gain Interval, err error) {
+	earned, err := g.earned(choose)
+	if err != nil {
+		return unknown, noInterval, err
+	}
+	base, err := g.earned(fixed)
+	if err != nil {
+		return unknown, noInterval, err
+	}
+	group, tail := g.group(keep), g.s.opt.gapTail()
+	if group.Size() == 0 {
+		return unknown, noInterval, nil
+	}
+	overHeld, overOwn := minus(earned, base), minus(earned, g.own)
+	held, own := group.Mean(overHeld), group.Mean(overOwn)
+	if err := group.Resample(held, own); err != nil {
+		return unknown, noInterval, inputError("%v", err)
+	}
+	if g.s.deepened != nil {
+		limitFreedom([]*pool.Mean{held, own}, group.Mean(g.s.deepened).Tasks)
+	}
+
+	limits := func(m *pool.Mean, x []float64) (lower, upper float64) {
+		lower, upper = m.DifferenceLimits(tail, 1/m.Heaviest)
+		lower, upper = min(lower, m.GuardedLower(tail)), max(upper, m.SkewedUpper(tail))
+		if cluster != nil {
+			margin := g.clusterMargin(group, x, cluster)
+			lower, upper = min(lower, m.Value-margin), max(upper, m.Value+margin)
+		}
+		return max(lower, -g.s.ceiling), min(upper, g.s.ceiling)
+	}
+	lower, upper := limits(held, overHeld)
+	cautious, _ := limits(own, overOwn)
+	return Number(group.Average(earned)), newInterval(tidy(held.Value), tidy(min(lower, cautious)), tidy(upper)), nil
+}
+
+// clusterMargin returns half the width of Student's interval for the mean of x,
+// with the standard error of leaving out one cluster at a time. Clusters of
+// unequal weight count as fewer. With one cluster it is NaN.
+func (g *Gauge) clusterMargin(group *pool.Group, x []float64, cluster func(*outcome.Point) string) float64 {
+	type cell struct{ stratum, task int32 }
+	points, tasks := map[cell]float64{}, map[int32]float64{}
+	group.Each(func(i int) {
+		m := g.s.members[i]
+		if points[cell{m.Stratum, m.Task}]++; points[cell{m.Stratum, m.Task}] == 1 {
+			tasks[m.Stratum]++
+		}
+	})
+	mean, weights, deviations := group.Average(x), map[string]float64{}, map[string]float64{}
+	group.Each(func(i int) {
+		m, name := g.s.members[i], cluster(g.s.points[i].Point)
+		w := 1 / (points[cell{m.Stratum, m.Task}] * tasks[m.Stratum] * float64(len(tasks)))
+		weights[name] += w
+		deviations[name] += w * (x[i] - mean)
+	})
+	if len(weights) < 2 {
+		return math.NaN()
+	}
+	var variance, squares float64
+	for _, name := range slices.Sorted(maps.Keys(weights)) {
+		w := weights[name]
+		variance, squares = variance+math.Pow(deviations[name]/(1-w), 2), squares+w*w
+	}
+	n := float64(len(weights))
+	return exact.Student(1-g.s.opt.gapTail(), max(1/squares-1, 1)) * math.Sqrt(variance*(n-1)/n)
+}

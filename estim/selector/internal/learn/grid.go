@@ -1,0 +1,213 @@
+package learn
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/forkgap/forkgap/estim/selector/internal/model"
+)
+
+const (
+	maxCategories = 32 // The commonest of a column get an input each.
+	minCategory   = 4  // Points.
+	minLeaf       = 8  // Points, by weight.
+
+	// An input's known values fall into bins below missingBin.
+	missingBin = 16
+)
+
+// A grid holds the inputs of every point, and the places where trees may cut.
+type grid struct {
+	inputs []model.Input
+	x      [][]float64 // By input and point.
+	known  [][]float64 // By input: the values that are not missing, sorted.
+	cuts   [][]float64 // By input.
+	bins   [][]uint8   // By input and point: the number of cuts below the value.
+}
+
+func (s *Set) needGrid() {
+	if s.grid != nil {
+		return
+	}
+	s.grid = &grid{}
+	for _, in := range inputsOf(s.points) {
+		x, bins := make([]float64, len(s.points)), make([]uint8, len(s.points))
+		for i, p := range s.points {
+			x[i] = in.Of(p.Features)
+		}
+		known := slices.DeleteFunc(slices.Clone(x), math.IsNaN)
+		slices.Sort(known)
+		cuts := cutsOf(known)
+		if len(cuts) == 0 && len(known) == len(x) {
+			continue
+		}
+		for i, v := range x {
+			if bins[i] = missingBin; !math.IsNaN(v) {
+				bin, _ := slices.BinarySearch(cuts, v)
+				bins[i] = uint8(bin)
+			}
+		}
+		s.inputs, s.x, s.known = append(s.inputs, in), append(s.x, x), append(s.known, known)
+		s.cuts, s.bins = append(s.cuts, cuts), append(s.bins, bins)
+	}
+}
+
+// inputsOf lists the columns of numbers, and then the common categories.
+func inputsOf(points []*Point) (inputs []model.Input) {
+	numbers, texts := map[string]bool{}, map[string]map[string]int{}
+	for _, p := range points {
+		for name := range p.Numbers {
+			numbers[name] = true
+		}
+		for name, text := range p.Texts {
+			if texts[name] == nil {
+				texts[name] = map[string]int{}
+			}
+			texts[name][text]++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(numbers)) {
+		inputs = append(inputs, model.Input{Feature: name})
+	}
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		counts := texts[name]
+		common := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+		for _, text := range common[:min(len(common), maxCategories)] {
+			if counts[text] >= minCategory {
+				inputs = append(inputs, model.Input{Feature: name, Is: text})
+			}
+		}
+	}
+	return inputs
+}
+
+// cutsOf returns thresholds between sorted values: between all that differ if
+// they are few, and else on either side of the values at even quantiles.
+func cutsOf(sorted []float64) (cuts []float64) {
+	var steps []int // Where a value differs from the one before.
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] != sorted[i-1] {
+			steps = append(steps, i)
+		}
+	}
+	// Each cut shares out what the ones before have left, so that a very common
+	// value does not use up the bins.
+	for j, from := 0, 0; j < len(steps) && len(cuts) < missingBin-1; j++ {
+		left, next := missingBin-len(cuts), len(sorted)
+		if j+1 < len(steps) {
+			next = steps[j+1]
+		}
+		if at := steps[j]; len(steps)-j < left || (next-from)*left > len(sorted)-from {
+			cuts, from = append(cuts, between(sorted[at-1], sorted[at])), at
+		}
+	}
+	return cuts
+}
+
+// between returns a short number near the middle of two, and below the second.
+func between(low, high float64) float64 {
+	middle := low/2 + high/2
+	for digits := 1; digits < 17; digits++ {
+		if x := round(middle, digits); math.Abs(x-middle) <= (high-low)/4 && x < high {
+			return x
+		}
+	}
+	return low
+}
+
+// A cut parts points by one input. Bins up to bin go low.
+type cut struct {
+	input, bin int
+	missingLow bool
+	gain       float64 // Zero if no cut helps.
+}
+
+// A cutter finds the cuts that most raise the worth of a tree's leaves.
+type cutter struct {
+	*Set
+
+	// stats has k numbers and then a weight for each point. worth values a leaf
+	// by their sums.
+	stats []float64
+	worth func(sums []float64) float64
+
+	histogram, total, low, side, other []float64
+}
+
+func (s *Set) newCutter(worth func(sums []float64) float64) *cutter {
+	row := func(n int) []float64 { return make([]float64, n*(s.k+1)) }
+	return &cutter{Set: s, worth: worth, stats: row(len(s.points)), histogram: row(missingBin + 1), total: row(1), low: row(1), side: row(1), other: row(1)}
+}
+
+// sum returns the sums of some points, in memory that the next call reuses.
+func (c *cutter) sum(rows []int) []float64 {
+	clear(c.total)
+	for _, i := range rows {
+		floats.Add(c.total, c.stats[i*(c.k+1):][:c.k+1])
+	}
+	return c.total
+}
+
+func (c *cutter) best(rows []int) (best cut) {
+	width, total := c.k+1, c.sum(rows)
+	if total[c.k] < 2*minLeaf {
+		return best
+	}
+	whole, missing := c.worth(total), c.histogram[missingBin*width:]
+	try := func(at cut, low []float64) {
+		if low[c.k] < minLeaf || total[c.k]-low[c.k] < minLeaf {
+			return
+		}
+		if at.gain = c.worth(low) + c.worth(floats.SubTo(c.other, total, low)) - whole; at.gain > best.gain+model.Tie {
+			best = at
+		}
+	}
+	for input, bins := range c.bins {
+		clear(c.histogram)
+		for _, i := range rows {
+			into := c.histogram[int(bins[i])*width:][:width]
+			for o, v := range c.stats[i*width:][:width] {
+				into[o] += v
+			}
+		}
+		clear(c.low)
+		for bin := range len(c.cuts[input]) + 1 {
+			sums := c.histogram[bin*width:][:width]
+			if sums[c.k] == 0 {
+				continue
+			}
+			floats.Add(c.low, sums)
+			try(cut{input: input, bin: bin, missingLow: missing[c.k] == 0}, c.low)
+			if missing[c.k] > 0 {
+				try(cut{input: input, bin: bin, missingLow: true}, floats.AddTo(c.side, c.low, missing))
+			}
+		}
+	}
+	return best
+}
+
+// part returns the points on either side of a cut.
+func (g *grid) part(rows []int, at cut) (low, high []int) {
+	parted, n := make([]int, len(rows)), 0
+	for j, i := range rows {
+		if bin := int(g.bins[at.input][i]); bin <= at.bin || bin == missingBin && at.missingLow {
+			parted[n], n = i, n+1
+		} else {
+			parted[len(rows)-1-(j-n)] = i
+		}
+	}
+	return parted[:n], parted[n:]
+}
+
+// question returns the node of a cut, with empty children.
+func (g *grid) question(at cut) model.Node {
+	n := model.Node{Input: g.inputs[at.input], AtMost: model.AnyNumber, MissingLow: at.missingLow, Low: &model.Node{}, High: &model.Node{}}
+	if at.bin < len(g.cuts[at.input]) {
+		n.AtMost = g.cuts[at.input][at.bin]
+	}
+	return n
+}

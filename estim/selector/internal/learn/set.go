@@ -1,0 +1,200 @@
+// Package learn fits models to training points.
+//
+// Whatever a fit needs, such as a feature's range, its categories or a typical
+// cost, it takes from those points alone. They hold nothing of a table but
+// features and results, so a fit can read no other column and no other task.
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/forkgap/forkgap/estim/internal/ranking"
+	"github.com/forkgap/forkgap/estim/selector/internal/model"
+)
+
+// A Point is a state to learn from.
+type Point struct {
+	model.Features
+
+	// These set weights and inner folds, and are never inputs. Task is a seeded
+	// hash of the task's name, and Key one of the point's.
+	Stratum   int
+	Task, Key uint64
+
+	// Means has the mean results of each feasible macro. A cost may be NaN.
+	Feasible []string
+	Means    [][model.Heads]float64
+}
+
+// A Set is training points, prepared for fitting.
+type Set struct {
+	points []*Point
+	prices model.Prices
+	weight []float64 // With a mean of 1.
+	all    []int     // Every point's index.
+
+	macros   []string  // The best ranking, whose places number the macros.
+	k        int       // Their number.
+	feasible [][]int32 // By point, in increasing order.
+
+	// net has k numbers for each point, and heads has that many for each head.
+	// They are zero for a masked macro.
+	net, heads []float64
+
+	search  *ranking.Search
+	pattern []int
+
+	*grid // Built when it is first needed.
+}
+
+// New prepares points, of which there must be some. Strata weigh equally, as do
+// the tasks of a stratum and the points of a task. Its only error is
+// [ranking.ErrTooLarge].
+func New(points []*Point, prices model.Prices) (*Set, error) {
+	s := &Set{points: points, prices: prices}
+	s.weigh()
+	for _, p := range points {
+		for _, macro := range p.Feasible {
+			if at, found := slices.BinarySearch(s.macros, macro); !found {
+				s.macros = slices.Insert(s.macros, at, macro)
+			}
+		}
+	}
+	s.k = len(s.macros)
+	s.fill()
+
+	// The mean lead over a point's other macros settles ties, and orders the
+	// macros that the best ranking never reaches.
+	lead := s.base(s.all, s.netTarget())
+	order := s.places()
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(lead[b], lead[a]) })
+	if err := s.prepareSearch(order); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, a := range append(s.search.Solve(s.patternValues(s.all), make([]int32, len(points))), order...) {
+		if !slices.Contains(names, s.macros[a]) {
+			names = append(names, s.macros[a])
+		}
+	}
+	s.macros = names
+	s.fill()
+	return s, s.prepareSearch(s.places())
+}
+
+// Fixed returns the best fixed ranking.
+func (s *Set) Fixed() *model.Model { return &model.Model{Method: model.Ranking, Ranking: s.macros} }
+
+func (s *Set) places() []int32 {
+	places := make([]int32, s.k)
+	for a := range places {
+		places[a] = int32(a)
+	}
+	return places
+}
+
+func (s *Set) weigh() {
+	type cell struct {
+		stratum int
+		task    uint64
+	}
+	points, tasks := map[cell]float64{}, map[int]float64{}
+	for _, p := range s.points {
+		if points[cell{p.Stratum, p.Task}]++; points[cell{p.Stratum, p.Task}] == 1 {
+			tasks[p.Stratum]++
+		}
+	}
+	each := float64(len(s.points)) / float64(len(tasks))
+	for i, p := range s.points {
+		s.all, s.weight = append(s.all, i), append(s.weight, each/(tasks[p.Stratum]*points[cell{p.Stratum, p.Task}]))
+	}
+}
+
+// fill lays the results out in the order of s.macros. An unknown cost is the
+// mean of its macro's others.
+func (s *Set) fill() {
+	typical, known := map[string]float64{}, map[string]float64{}
+	for _, p := range s.points {
+		for j, macro := range p.Feasible {
+			if cost := p.Means[j][model.Cost]; !math.IsNaN(cost) {
+				known[macro]++
+				typical[macro] += (cost - typical[macro]) / known[macro]
+			}
+		}
+	}
+	n := len(s.points)
+	s.feasible, s.net, s.heads = make([][]int32, n), make([]float64, n*s.k), make([]float64, n*model.Heads*s.k)
+	for i, p := range s.points {
+		for a, macro := range s.macros {
+			j := slices.Index(p.Feasible, macro)
+			if j < 0 {
+				continue
+			}
+			means := p.Means[j]
+			if math.IsNaN(means[model.Cost]) {
+				means[model.Cost] = typical[macro]
+			}
+			for h, mean := range means {
+				s.heads[(i*model.Heads+h)*s.k+a] = mean
+			}
+			s.feasible[i] = append(s.feasible[i], int32(a))
+			s.net[i*s.k+a] = s.prices.Net(means[model.Value], means[model.Risk], means[model.Cost])
+		}
+	}
+}
+
+func (s *Set) prepareSearch(preference []int32) (err error) {
+	var patterns [][]int32
+	index := map[string]int{}
+	s.pattern = make([]int, len(s.points))
+	for i, feasible := range s.feasible {
+		key := fmt.Sprint(feasible)
+		if _, ok := index[key]; !ok {
+			index[key], patterns = len(patterns), append(patterns, feasible)
+		}
+		s.pattern[i] = index[key]
+	}
+	s.search, err = ranking.New(patterns, preference)
+	return err
+}
+
+// patternValues returns what each macro earns in each pattern of masks.
+func (s *Set) patternValues(rows []int) []float64 {
+	values := make([]float64, s.search.Offset(slices.Max(s.pattern)+1))
+	for _, i := range rows {
+		for j, a := range s.feasible[i] {
+			values[s.search.Offset(s.pattern[i])+j] += s.weight[i] * s.net[i*s.k+int(a)]
+		}
+	}
+	return values
+}
+
+// ranked returns, for every point, the macro of the ranking that is best on rows.
+func (s *Set) ranked(rows []int) []int32 {
+	taken, chosen := make([]int32, len(s.points)), make([]int32, len(s.points))
+	s.search.Solve(s.patternValues(rows), taken)
+	for i := range chosen {
+		chosen[i] = s.feasible[i][taken[s.pattern[i]]]
+	}
+	return chosen
+}
+
+// rounded returns scale*values to seven digits, which halves the size of a file.
+func rounded(scale float64, values []float64) []float64 {
+	out := floats.ScaleTo(make([]float64, len(values)), scale, values)
+	for o, v := range out {
+		out[o] = round(v, 7)
+	}
+	return out
+}
+
+func round(x float64, digits int) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64)
+	return cmp.Or(x, 0) // Never -0.
+}

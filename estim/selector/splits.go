@@ -1,0 +1,170 @@
+package selector
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/forkgap/forkgap/estim/selector/internal/model"
+	"github.com/forkgap/forkgap/internal/phrase"
+)
+
+// A fit is every kind's model from one set of training points.
+type fit struct {
+	training []*point
+	models   map[Kind]*model.Model
+	plain    *model.Model // The best ranking for success alone.
+}
+
+// A plan says which fit each point of a split is scored with.
+type plan struct {
+	Split
+	fits    []*fit            // By point. Only the split by task scores later alerts.
+	groups  map[string]string // Each task's cluster, unless tasks are the clusters.
+	choices map[Kind][]Choice // By point.
+}
+
+// newFit plans a fit on the first alerts that are allowed: those that are also
+// preferred, if there are any. It returns nil if none is allowed.
+func (tr *trainer) newFit(allowed, preferred func(*point) bool) *fit {
+	training := filter(tr.first, allowed)
+	if near := filter(training, preferred); len(near) > 0 {
+		training = near
+	}
+	if len(training) == 0 {
+		return nil
+	}
+	f := &fit{training: training}
+	tr.fits = append(tr.fits, f)
+	return f
+}
+
+func filter(points []*point, keep func(*point) bool) []*point {
+	return slices.DeleteFunc(slices.Clone(points), func(p *point) bool { return !keep(p) })
+}
+
+func (st stratum) has(p *point) bool { return stratumOf(p.Point) == st }
+
+// planTasks plans the fits that are saved, and scores each task with its own.
+func (tr *trainer) planTasks() *plan {
+	byFold := func(preferred func(*point) bool) (fits []*fit) {
+		for fold := range tr.Folds + 1 {
+			fits = append(fits, tr.newFit(func(p *point) bool { return p.fold != fold }, preferred))
+		}
+		return fits
+	}
+	for _, st := range tr.strata {
+		tr.saved = append(tr.saved, byFold(st.has))
+	}
+	if len(tr.strata) > 1 {
+		tr.saved = append(tr.saved, byFold(func(*point) bool { return true }))
+	}
+	pl := &plan{Split: Split{Name: byTask, Cluster: byTask}}
+	for _, p := range tr.points {
+		own := slices.Index(tr.strata, stratumOf(p.Point))
+		if own < 0 {
+			own = len(tr.saved) - 1
+		}
+		pl.fits = append(pl.fits, tr.saved[own][tr.Tasks[p.Task]])
+	}
+	return pl
+}
+
+// assign gives every first alert the fit of its stratum and fold. If one has no
+// training points, it plans nothing and reports false.
+func (tr *trainer) assign(pl *plan, foldOf func(*point) int, newFit func(st stratum, fold int) *fit) bool {
+	type key struct {
+		stratum
+		fold int
+	}
+	fits, before := map[key]*fit{}, len(tr.fits)
+	for _, p := range tr.first {
+		k := key{stratumOf(p.Point), foldOf(p)}
+		if fits[k] == nil {
+			if fits[k] = newFit(k.stratum, k.fold); fits[k] == nil {
+				tr.fits, pl.fits = tr.fits[:before], nil
+				return false
+			}
+		}
+		pl.fits = append(pl.fits, fits[k])
+	}
+	return true
+}
+
+// planAgents scores each agent with models of the others. Those have met the
+// same tasks, and could tell their answers, so the point's fold is held out too.
+func (tr *trainer) planAgents() *plan {
+	pl := &plan{Split: Split{Name: byAgent, Cluster: byTask}}
+	newFit := func(st stratum, fold int) *fit {
+		return tr.newFit(func(p *point) bool { return p.Agent != st.Agent && p.fold != fold }, func(p *point) bool { return p.Benchmark == st.Benchmark })
+	}
+	if !slices.ContainsFunc(tr.strata, func(st stratum) bool { return st.Agent != tr.strata[0].Agent }) {
+		pl.Skipped = "the table has one agent; holding one out takes two"
+	} else if !tr.assign(pl, func(p *point) int { return p.fold }, newFit) {
+		pl.Skipped = "for some fold of tasks, the other agents have no points outside it; add tasks"
+	}
+	return pl
+}
+
+// planGroups holds out whole families or apps, dealt evenly into folds. A task
+// belongs to the group of most of its points, and is kept out of training if any
+// of them is in a held-out group.
+func (tr *trainer) planGroups(name string, label func(*point) string) *plan {
+	pl := &plan{Split: Split{Name: name, Cluster: name}, groups: map[string]string{}}
+	labels := map[string]map[string]int{} // The points of each task, by label.
+	for _, p := range tr.first {
+		if labels[p.Task] == nil {
+			labels[p.Task] = map[string]int{}
+		}
+		labels[p.Task][label(p)]++
+	}
+	for task, counts := range labels {
+		if len(counts) > 1 {
+			delete(counts, "")
+		}
+		pl.groups[task] = slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
+	}
+	groups := slices.Compact(slices.Sorted(maps.Values(pl.groups)))
+	if named := len(slices.DeleteFunc(slices.Clone(groups), func(g string) bool { return g == "" })); named < 2 {
+		pl.Skipped = fmt.Sprintf("the tasks have %s in the %s column; holding one out takes two", phrase.Count(named, "value"), name)
+		return pl
+	}
+	if groups[0] == "" {
+		tr.warn("Some tasks have no %s. They are held out together, as if they were one more.", name)
+	}
+	slices.SortStableFunc(groups, func(a, b string) int { return cmp.Compare(tr.hash(streamGroups, a), tr.hash(streamGroups, b)) })
+	folds := map[string]int{}
+	for n, group := range groups {
+		folds[group] = 1 + n%tr.Folds
+	}
+
+	newFit := func(st stratum, fold int) *fit {
+		return tr.newFit(func(p *point) bool {
+			for group := range labels[p.Task] {
+				if folds[group] == fold {
+					return false
+				}
+			}
+			return true
+		}, st.has)
+	}
+	if tr.assign(pl, func(p *point) int { return folds[pl.groups[p.Task]] }, newFit) {
+		pl.Clusters = len(groups)
+	} else {
+		pl.Skipped = fmt.Sprintf("some %s has points in every task, which leaves none to train on", name)
+	}
+	return pl
+}
+
+func (tr *trainer) planSplit(name string) *plan {
+	switch name {
+	case byFamily:
+		return tr.planGroups(name, func(p *point) string { return p.Family })
+	case byApp:
+		return tr.planGroups(name, func(p *point) string { return p.App })
+	case byAgent:
+		return tr.planAgents()
+	}
+	return tr.planTasks()
+}

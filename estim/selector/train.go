@@ -1,0 +1,212 @@
+package selector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/estim/selector/internal/learn"
+	"github.com/forkgap/forkgap/estim/selector/internal/model"
+	"github.com/forkgap/forkgap/internal/phrase"
+)
+
+// A trainer holds the state of one call of Train.
+type trainer struct {
+	header
+	opt    Options
+	gauges *estim.Gauges
+
+	points []*point // The first alerts, and then the later ones.
+	first  []*point
+	index  map[*outcome.Point]int
+	strata []stratum // In order of name.
+
+	fits     []*fit
+	saved    [][]*fit // By stratum, with the pool last, and then as in a file.
+	warnings []string
+}
+
+// fewTasks is the number below which the intervals have not been calibrated.
+const fewTasks = 15
+
+// Train fits selectors to the natural first alerts of an outcome table, and
+// scores them on held-out data. It does not change the table. Errors wrap
+// [estim.ErrInput] or [outcome.ErrInvalid], unless they come from the context or
+// the prompter.
+func Train(ctx context.Context, t *outcome.Table, opt Options) (*Result, error) {
+	tr, err := newTrainer(t, opt)
+	if err != nil {
+		return nil, err
+	}
+	var plans []*plan
+	for _, name := range tr.opt.Splits {
+		plans = append(plans, tr.planSplit(name))
+	}
+	if err := tr.each(ctx, len(tr.fits), func(_ context.Context, n int) error { return tr.fit(tr.fits[n]) }); err != nil {
+		return nil, err
+	}
+	for _, pl := range plans {
+		if err := tr.chooseAll(ctx, pl); err != nil {
+			return nil, err
+		}
+	}
+
+	r := &Result{Format: resultFormat, Features: slices.Clone(tr.Features), Macros: slices.Clone(tr.Macros), Settings: tr.opt}
+	if err := tr.score(ctx, r, plans); err != nil {
+		return nil, err
+	}
+	tr.addSelectors(r)
+	tr.addPrompts(r, plans)
+	if r.Tasks < fewTasks {
+		tr.warn("There are only %s. A selector can learn little from so few, and its intervals are rough; collect at least %d.", phrase.Count(r.Tasks, "task"), fewTasks)
+	}
+	r.Warnings = tr.warnings
+	return r, nil
+}
+
+func newTrainer(t *outcome.Table, opt Options) (*trainer, error) {
+	if err := opt.Check(); err != nil {
+		return nil, err
+	} else if t == nil {
+		return nil, inputError("there is no table")
+	}
+	t, err := t.Sorted()
+	if err != nil {
+		return nil, err
+	}
+	tr := &trainer{opt: opt.complete()}
+	tr.header = header{Prices: model.Prices{Lambda: opt.Lambda, Mu: opt.Mu}, Cost: opt.Cost, Seed: opt.Seed, Folds: opt.Folds}
+	if tr.gauges, err = estim.NewGauges(t, opt.GapOptions); err != nil {
+		return nil, err
+	}
+	tr.warnings = append([]string{}, tr.gauges.Warnings...)
+	tr.readPoints(t)
+	switch folds := slices.Compact(slices.Sorted(maps.Values(tr.Tasks))); {
+	case len(folds) == 0:
+		return nil, inputError("the table has no usable natural first alert to fit on; pilot points, injected ones and later alerts stay out")
+	case len(folds) == 1:
+		return nil, inputError("the table has %s, all in one fold, so none can be held out; add tasks", phrase.Count(len(tr.Tasks), "task"))
+	case len(tr.Features) == 0 && len(tr.opt.Kinds) > 1:
+		return nil, inputError("the table has no features; add columns whose names start with x_, for what deployment can see at an alert")
+	}
+	return tr, nil
+}
+
+func (tr *trainer) warn(format string, args ...any) {
+	tr.warnings = append(tr.warnings, fmt.Sprintf(format, args...))
+}
+
+// each runs n jobs on the workers, and stops at the first error.
+func (tr *trainer) each(ctx context.Context, n int, job func(ctx context.Context, n int) error) error {
+	group, inner := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(tr.opt.Workers, runtime.GOMAXPROCS(0)))
+	for i := 0; i < n && inner.Err() == nil; i++ {
+		group.Go(func() error {
+			if inner.Err() != nil {
+				return nil
+			}
+			return job(inner, i)
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+func (tr *trainer) fit(f *fit) error {
+	points := make([]*learn.Point, len(f.training))
+	for i, p := range f.training {
+		points[i] = &p.seen
+	}
+	priced, err := learn.New(points, tr.Prices)
+	plain := priced
+	if err == nil && tr.gauges.CostAware != nil {
+		plain, err = learn.New(points, model.Prices{})
+	}
+	if err != nil {
+		return inputError("%v; give the rarely feasible ones the role baseline, or add their missing rows", err)
+	}
+	f.plain, f.models = plain.Fixed(), map[Kind]*model.Model{}
+	for _, kind := range tr.opt.Kinds {
+		switch kind {
+		case Fixed:
+			f.models[kind] = priced.Fixed()
+		case Rule:
+			f.models[kind] = priced.Rule()
+		case Learned:
+			f.models[kind] = priced.Learned()
+		case Prompted:
+			f.models[kind] = priced.Prompted(tr.opt.Examples)
+		}
+	}
+	return nil
+}
+
+// chooseAll asks every kind of selector at every point of a split.
+func (tr *trainer) chooseAll(ctx context.Context, pl *plan) error {
+	pl.choices = map[Kind][]Choice{}
+	for _, kind := range tr.opt.Kinds {
+		pl.choices[kind] = make([]Choice, len(pl.fits))
+	}
+	return tr.each(ctx, len(pl.fits), func(ctx context.Context, i int) error {
+		p := tr.points[i]
+		for _, kind := range tr.opt.Kinds {
+			c, err := tr.choose(ctx, pl.fits[i].models[kind], p.seen.Features, p.seen.Feasible, tr.opt.Prompter)
+			if err != nil {
+				return fmt.Errorf("at %v: %w", p.Point, err)
+			}
+			pl.choices[kind][i] = Choice{Macro: c.Macro, Fallback: c.Fallback, Usage: c.Usage}
+		}
+		return nil
+	})
+}
+
+func (tr *trainer) addSelectors(r *Result) {
+	r.Selectors = map[Kind]*Selector{}
+	for _, kind := range tr.opt.Kinds {
+		f := file{Format: fileFormat, Kind: kind, header: tr.header}
+		for n, fits := range tr.saved {
+			var models []*model.Model
+			for _, fit := range fits {
+				models = append(models, fit.models[kind])
+			}
+			if n == len(tr.strata) {
+				f.Pooled = models
+				continue
+			}
+			st, whole := tr.strata[n], models[0]
+			f.Strata = append(f.Strata, stratumModels{st, models})
+			fit := Fit{Kind: kind, Agent: st.Agent, Benchmark: st.Benchmark, Method: whole.Method, Ranking: slices.Clone(whole.Ranking), Text: whole.String()}
+			for _, m := range models[1:] {
+				fit.FoldMethods = append(fit.FoldMethods, m.Method)
+			}
+			r.Fits = append(r.Fits, fit)
+		}
+		r.Selectors[kind] = &Selector{f}
+	}
+}
+
+func (tr *trainer) addPrompts(r *Result, plans []*plan) {
+	if !slices.Contains(tr.opt.Kinds, Prompted) {
+		return
+	}
+	sum, fallbacks := &Prompts{}, map[string]int{}
+	for _, pl := range plans {
+		for i, c := range pl.choices[Prompted] {
+			if len(tr.points[i].seen.Feasible) > 1 {
+				sum.Asked++
+			}
+			fallbacks[c.Fallback]++
+			sum.Usage = Usage{sum.Usage.Calls + c.Usage.Calls, sum.Usage.Tokens + c.Usage.Tokens, sum.Usage.LatencyMS + c.Usage.LatencyMS}
+		}
+	}
+	sum.Invalid, sum.Infeasible, r.Prompts = fallbacks[invalid], fallbacks[infeasible], sum
+	if sum.Invalid+sum.Infeasible > 0 {
+		tr.warn("Of the prompted selector's %s, %d named no macro and %d a masked one. The fixed ranking chose there.", phrase.Count(sum.Asked, "answer"), sum.Invalid, sum.Infeasible)
+	}
+}
