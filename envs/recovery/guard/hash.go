@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"hash/crc32"
 	"hash/fnv"
 	"image"
@@ -28,14 +27,18 @@ const (
 	fewPlaces, fewCells = 2, grid * grid / 8
 )
 
-func digest(parts ...any) uint64 {
-	h := fnv.New64a()
-	fmt.Fprintf(h, "%#v", parts)
-	return rng.Mix(h.Sum64())
+// digest adds texts to an earlier digest.
+func digest(sum uint64, texts ...string) uint64 {
+	for _, text := range texts {
+		h := fnv.New64a()
+		h.Write([]byte(text))
+		sum = rng.Derive(sum, h.Sum64())
+	}
+	return sum
 }
 
 func pictureOf(screen *envs.Observation) (picture, error) {
-	p := picture{appPlace: digest(screen.App)}
+	p := picture{appPlace: digest(0, screen.App)}
 	if len(screen.Elements) > 0 {
 		p.addTree(screen)
 	} else if screen.Screenshot != nil {
@@ -53,23 +56,23 @@ func pictureOf(screen *envs.Observation) (picture, error) {
 // right, which a clock beside it may push about.
 func (p picture) addTree(screen *envs.Observation) {
 	v, seen := view(screen.Elements), map[string]int{}
-	var layout, inputs []any
+	var layout, inputs uint64
 	for i := 0; i < len(v); i++ {
 		e := &v[i]
 		if e.Role == envs.RoleClock || e.Role == envs.RoleProgress {
 			i = v.end(i) - 1
 			continue
 		}
-		row := fmt.Sprint(screen.App, "/", e.Role, "/", e.Depth, "/", e.Bounds.Top, "/")
+		row := screen.App + "/" + string(e.Role) + "/" + strconv.Itoa(e.Depth) + "/" + strconv.Itoa(e.Bounds.Top) + "/"
 		seen[row]++
 		place := row + strconv.Itoa(seen[row])
-		p[place] = digest(place, e.Text, e.Label, e.Bounds.Bottom, e.Clickable)
-		layout = append(layout, e.Bounds.Left, e.Bounds.Right)
+		p[place] = digest(uint64(e.Bounds.Bottom), place, e.Text, e.Label, strconv.FormatBool(e.Clickable))
+		layout = rng.Derive(layout, uint64(e.Bounds.Left), uint64(e.Bounds.Right))
 		if e.Value != "" || e.Checked || e.Disabled {
-			inputs = append(inputs, place, e.Value, e.Checked, e.Disabled)
+			inputs = digest(inputs, place, e.Value, strconv.FormatBool(e.Checked), strconv.FormatBool(e.Disabled))
 		}
 	}
-	p[layoutPlace], p[inputsPlace] = digest(layoutPlace, layout), digest(inputsPlace, inputs)
+	p[layoutPlace], p[inputsPlace] = layout, inputs
 }
 
 func (p picture) addPixels(img image.Image) {

@@ -171,7 +171,8 @@ func (r reading) failures() (found []failure) {
 		}
 		f := failure{step: s, screen: r.hashes[i]}
 		if at := slices.IndexFunc(found, func(e failure) bool { return e.screen == f.screen && e.step.Key == s.Key }); at >= 0 {
-			f.misses, found = found[at].misses, slices.Delete(found, at, at+1)
+			f.misses = found[at].misses
+			found = slices.Delete(found, at, at+1)
 		}
 		if r.vain(i) {
 			found = append(found, failure{s, f.screen, f.misses + 1})

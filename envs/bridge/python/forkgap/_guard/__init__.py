@@ -1,0 +1,1 @@
+"""The workings of forkgap.guard. Each module follows the Go package envs/recovery/guard."""

@@ -1,0 +1,251 @@
+"""The reliability layer: a step-level guard around any agent.
+
+Rules detect six failure modes. Where the remedy is mechanical, such as a wait, the guard
+spends a step on it, and lists that in Turn.interventions. Otherwise the agent chooses the
+way out, told in a short lesson in Turn.record. It behaves as the Go package guard does.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import astuple, replace
+
+from forkgap import _memory
+from forkgap._agent import Agent
+from forkgap._errors import Failed
+from forkgap._guard import lessons as words
+from forkgap._guard import stock
+from forkgap._guard.hash import picture_of
+from forkgap._guard.lessons import Lesson, read_lessons, write_lessons
+from forkgap._guard.memory import Memory
+from forkgap._guard.screen import View, pointed
+from forkgap._guard.step import Step, describe
+from forkgap._guard.terminal import HandOver, terminal
+from forkgap._guard.trail import Reading
+from forkgap._role import overridden
+from forkgap._types import (
+    Action,
+    Alert,
+    Budget,
+    Cost,
+    Decision,
+    Effect,
+    Observation,
+    Record,
+    Reversibility,
+    Signal,
+    Turn,
+)
+
+__all__ = ["VERSION", "Guard", "Lesson", "read_lessons", "terminal", "write_lessons"]
+
+VERSION = 1
+
+_HEAD = b"forkgap guard %d" % VERSION
+_PACKAGES = ("forkgap._guard", "forkgap._types")
+_MOST_WAITS = 3  # For one spinner, which may turn for ever.
+
+# A probe lasts as long as the last step did, so that a clock which ticked then ticks again, but no longer
+# than a minute takes. It is a little longer than that, lest a spinner be back at the same frame.
+_LONGEST_PROBE, _OFF_BEAT = 60_000, 370
+
+
+class Guard(Agent):
+    """An agent with a guard around it. Call load before each episode, as for any agent.
+
+    loop_steps steps with an unchanged observation are a loop. The agent is told to change
+    strategy at most strategies times without reaching a new screen. The task is then started
+    again, at most retries times: by reset if it is given, or else by going home, provided that
+    no action which is not known to be reversible may have had an effect. After that, hand_over
+    gets the turn, and returns a person's advice, which may be empty, or None to stop.
+
+    lessons are from earlier tasks, and the agent is told those of this kind. By default, that
+    is the goal in lower case, without its numbers and what it has in double quotes.
+    """
+
+    def __init__(
+        self,
+        agent: Agent,
+        *,
+        loop_steps: int = 2,
+        strategies: int = 3,
+        retries: int = 0,
+        reset: Callable[[], object] | None = None,
+        hand_over: HandOver | None = None,
+        wait_millis: int = 3000,
+        lessons: Iterable[Lesson] = (),
+        kind: str = "",
+        classify: Callable[[Action, Observation], Reversibility] | None = None,
+    ) -> None:
+        if not isinstance(agent, Agent):
+            raise TypeError(f"the guard's agent is {agent!r:.60}; give an instance of a subclass of forkgap.Agent")
+        counts = {"loop_steps": loop_steps, "strategies": strategies, "retries": retries, "wait_millis": wait_millis}
+        for name, value in counts.items():
+            least = 1 if name in ("loop_steps", "wait_millis") else 0
+            if type(value) is not int or value < least:
+                raise ValueError(f"the guard's {name} is {value!r}; give a whole number from {least}")
+        self._agent, self._loop_steps, self._strategies, self._retries = agent, loop_steps, strategies, retries
+        self._reset, self._hand_over, self._classify = reset, hand_over, classify or stock.classify
+        self._wait, self._kind = Action("wait", millis=wait_millis), kind
+        self._given = words.check(lessons, "the guard's lessons")
+        self._m, self._seed = Memory(), 0
+        self.version = f"{agent.version} guard {VERSION} {loop_steps}/{strategies}/{retries}/{wait_millis}".strip()
+
+    def save(self) -> bytes:
+        own = _memory.capture(self._m, packages=_PACKAGES)
+        return b"%s\n%d\n%s%s" % (_HEAD, len(own), own, self._agent.save())
+
+    def load(self, memory: bytes, seed: int) -> None:
+        """Empty memory also forgets the lessons that the guard has learnt itself."""
+        own, inner = Memory(), b""
+        if memory:
+            match memory.split(b"\n", 2):
+                case [head, length, rest] if head == _HEAD and length.isdigit():
+                    _memory.restore(own, rest[: int(length)], packages=_PACKAGES)
+                    inner = rest[int(length) :]
+                case _:
+                    raise ValueError(
+                        f"the memory was not saved by a guard of version {VERSION}; start the episode again"
+                    )
+        self._agent.load(inner, seed)
+        self._m, self._seed = own, seed
+
+    def close(self) -> None:
+        self._agent.close()
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether it was the guard that ended the episode, and not the agent."""
+        return self._m.gave_up
+
+    def lessons(self) -> list[Lesson]:
+        """Return those that the guard was given, and then those of this episode."""
+        m = self._m
+        return m.lessons(self._given, Reading(m.trail[:-1], m.trail[-1].screen, m.noise)) if m.trail else self._given[:]
+
+    def act(self, turn: Turn) -> Decision:
+        """A decision costs what the wrapped agent's did, and nothing if the guard took it alone."""
+        m, now = self._m, picture_of(turn.screen)
+        m.kind = self._kind or words.kind_of(turn.goal)
+        r, stuck = m.take_in(turn, now), ""
+        if r.unchanged() >= self._loop_steps:
+            stuck = words.STUCK_STILL
+        elif r.circling():
+            stuck = words.STUCK_CIRCLING
+
+        step = self._remedy(turn.screen, r, bool(stuck)) if r.steps else None
+        if not step and stuck:
+            m.learn("circles")
+            if r.strategies() >= self._strategies:
+                step = self._escalate(turn, r, stuck)
+        if step:
+            step.own, step.key, decision = True, step.action.kind, self._intervene(step.action)
+        else:
+            step, decision = self._vet(self._ask(turn, r, stuck), turn.screen, r)
+            step.loop = bool(stuck)
+        step.screen, step.millis, step.busy = now, turn.screen.millis, View(turn.screen.elements).has("progress")
+        m.add(step, r)
+        return decision
+
+    def _intervene(self, action: Action) -> Decision:
+        self._m.interventions.append(action)
+        return Decision(action)
+
+    def _remedy(self, screen: Observation, r: Reading, stuck: bool) -> Step | None:
+        """Return the step that the guard takes by itself."""
+        m, view, last, i = self._m, View(screen.elements), r.steps[-1], r.latest()
+        acted = Step(self._wait) if i is None else r.steps[i]
+        busy, vain = view.has("progress"), i is not None and acted.judged and r.vain(i)
+
+        loading = busy and i is not None and m.waits < _MOST_WAITS and (not acted.busy or vain)
+        if loading or (vain and acted.mode == "too_early" and not last.waits):
+            m.waits += 1
+            m.learn("too_early")
+            return Step(self._wait)
+
+        # An agent may want a dialog, so one is closed only when it is seen to be in the way.
+        in_the_way = (vain and acted.mode == "overlay") or (stuck and not last.in_dialog and r.unchanged() > 0)
+        if not busy and in_the_way and (close := stock.closing(screen)) and not r.tried_closing():
+            m.learn("overlay")
+            return Step(close, mode="overlay")
+
+        # Back undoes only a step that left its screen. After any other it would lose the place.
+        left = acted.twin and not acted.risky and screen.elements and not view.named(acted.name)
+        if left and i is not None and not busy and not view.has("dialog"):
+            if all(step.own for step in r.steps[i + 1 :]) and not all(map(view.shows, acted.shows)):
+                return Step(Action("back"))
+
+        if not stuck and m.noise.suspects():
+            millis = max(self._wait.millis, min(screen.millis - last.millis, _LONGEST_PROBE))
+            return Step(Action("wait", millis=millis + _OFF_BEAT), probe=True)
+        return None
+
+    def _escalate(self, turn: Turn, r: Reading, stuck: str) -> Step:
+        """End an attempt whose retry budget is spent: retry the task, or hand it over, or give up."""
+        m = self._m
+        m.committed |= any(map(r.commits, range(len(r.steps))))
+        if m.retries < self._retries and (self._reset or not m.committed):
+            if self._reset:
+                self._reset()
+            m.retries += 1
+            m.interventions, m.record, m.news, m.briefed = [], None, [words.RETRYING], False
+            self._agent.load(b"", (self._seed + m.retries) % 2**64)
+            return Step(self._wait if self._reset else Action("home"), fresh=True, blurred=True)
+        if self._hand_over and (advice := self._hand_over(_with_lessons(turn, [stuck, *r.lessons_here()]))) is not None:
+            if not isinstance(advice, str):
+                raise TypeError(f"hand_over returned {advice!r:.60}; return advice as text, or None to stop")
+            m.advice = words.plain(advice)
+            m.news.append(words.HANDED_BACK)
+            return Step(self._wait, fresh=True, blurred=True)
+        m.gave_up = True
+        return Step(Action("done"))
+
+    def _ask(self, turn: Turn, r: Reading, stuck: str) -> Decision:
+        """Give the agent its turn, with the lessons that bear on it."""
+        m, extra = self._m, Cost()
+        turn = replace(turn, interventions=m.interventions, record=m.record)
+        if stuck == words.STUCK_STILL and not turn.record and overridden(self._agent, Agent, "replan"):
+            try:
+                plan = self._agent.replan(_stuck_turn(turn, r), Budget().tokens)
+            except Failed:
+                plan = (None, extra)
+            turn, extra = replace(turn, record=plan[0]), plan[1]
+        if told := m.tell(self._given, r, stuck):
+            turn = _with_lessons(turn, told)
+        m.interventions, m.record, m.news, m.briefed = [], None, [], True
+        decision = self._agent.act(turn)
+        return replace(decision, cost=Cost(*map(operator.add, astuple(decision.cost), astuple(extra))))
+
+    def _vet(self, decision: Decision, screen: Observation, r: Reading) -> tuple[Step, Decision]:
+        """Let the agent's decision through, aim it anew, or wait in its place."""
+
+        def refuse(why: str) -> tuple[Step, Decision]:
+            self._m.news.append(why.format(describe(decision, screen).phrase))
+            return Step(self._wait), replace(self._intervene(self._wait), cost=decision.cost)
+
+        view, action = View(screen.elements), decision.action
+        if pointed(action) and action.element and screen.elements and view.target(action) is None:
+            if len(found := view.named(action.target)) != 1:
+                self._m.learn("element_gone")
+                return refuse(words.REFUSED_GONE)
+            decision = replace(decision, action=replace(action, element=screen.elements[found[0]].id, at=None))
+        step = describe(decision, screen)
+        if any(f.screen == r.now and f.step.key == step.key and f.barred for f in r.failures()):
+            return refuse(words.REFUSED_BARRED)
+        if action.kind != "done":
+            kind = self._classify(decision.action, screen)
+            step.risky, step.irreversible = kind != "reversible", kind == "irreversible"
+        return step, decision
+
+
+def _with_lessons(turn: Turn, lessons: list[str]) -> Turn:
+    record = turn.record or Record(remaining=[turn.goal])
+    return replace(turn, record=replace(record, problem=" ".join(filter(None, [record.problem, *lessons]))))
+
+
+def _stuck_turn(turn: Turn, r: Reading) -> Turn:
+    """Add the alert that a replan starts from."""
+    last = max((i for i, step in enumerate(r.steps) if not step.own), default=0)
+    *history, action = (step.action for step in r.steps[: last + 1])
+    signal = Signal(alert=True, unchanged=True)
+    alert = Alert(turn.screen, action, Effect(), turn.screen, turn.goal, signal, history, r.strategies() + 1)
+    return replace(turn, alert=alert)
