@@ -79,7 +79,8 @@ func (g *Gauge) clusterMargin(group *pool.Group, x []float64, cluster func(*outc
 	var variance, squares float64
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
 		w := weights[name]
-		variance, squares = variance+math.Pow(deviations[name]/(1-w), 2), squares+w*w
+		shift := deviations[name] / (1 - w)
+		variance, squares = variance+shift*shift, squares+w*w
 	}
 	n := float64(len(weights))
 	return exact.Student(1-g.s.opt.gapTail(), max(1/squares-1, 1)) * math.Sqrt(variance*(n-1)/n)

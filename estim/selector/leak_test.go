@@ -13,18 +13,16 @@ import (
 	"github.com/forkgap/forkgap/internal/fold"
 )
 
-// spoil changes every result, cost and mask of some points, and the features too
-// if asked.
-func spoil(t *outcome.Table, features bool, held func(*outcome.Point) bool) *outcome.Table {
+// spoil changes every result, cost, mask and feature of some points.
+func spoil(t *outcome.Table, held func(*outcome.Point) bool) *outcome.Table {
 	for n := range t.Rows {
 		if row := &t.Rows[n]; held(&t.Points[row.Point]) {
-			row.Success, row.SideEffect, row.Error = 1-row.Success, row.Action == 0, false
-			row.Infeasible = row.Infeasible && !features
+			row.Success, row.SideEffect, row.Error, row.Infeasible = 1-row.Success, row.Action == 0, false, false
 			t.Measures[outcome.Steps][n] = float64(100 * row.Action)
 		}
 	}
 	for i := range t.Points {
-		if p := &t.Points[i]; held(p) && features {
+		if p := &t.Points[i]; held(p) {
 			copy(p.Features, []string{"unheard of", "1000", "", fmt.Sprint(i)})
 		}
 	}
@@ -46,7 +44,7 @@ func savedModels(t *testing.T, s *selector.Selector, fold int) []byte {
 
 func TestAFoldsModelsKnowNothingOfItsTasks(t *testing.T) {
 	const held = 2
-	table := spoil(standardTable(), true, func(p *outcome.Point) bool { return fold.Of(0, p.Task, 3) == held })
+	table := spoil(standardTable(), func(p *outcome.Point) bool { return fold.Of(0, p.Task, 3) == held })
 	for kind, s := range train(t, table, tasksOnly).Selectors {
 		for f := range 4 {
 			if same := bytes.Equal(savedModels(t, s, f), savedModels(t, standard(t).Selectors[kind], f)); same != (f == held) {
@@ -71,7 +69,7 @@ func TestSelectorsReadNoHiddenState(t *testing.T) {
 	}
 
 	// Nor may they learn from later alerts, or from pilot and injected points.
-	spoil(table, true, func(p *outcome.Point) bool { return p.Alert > 1 })
+	spoil(table, func(p *outcome.Point) bool { return p.Alert > 1 })
 	for i := range table.Points {
 		if p := &table.Points[i]; p.Alert > 1 && i%3 > 0 {
 			p.Alert, p.Seed, p.Pilot, p.Injected = 1, "extra", i%3 == 1, i%3 == 2
@@ -84,8 +82,8 @@ func TestSelectorsReadNoHiddenState(t *testing.T) {
 	}
 }
 
-// In every split, a prompt's examples are a sample of the training points, and
-// here they are all of them. x_noise tells which point each one is.
+// With room for so many, a prompt's examples are all the training points.
+// x_noise tells which point each one is.
 func TestSplitsTrainOnNothingThatTheyHoldOut(t *testing.T) {
 	table, byNoise := world(16, "one", "two"), map[float64]outcome.Point{}
 	for i := range table.Points {

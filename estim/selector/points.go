@@ -65,7 +65,7 @@ func (tr *trainer) pointsOf(g *estim.Gauge) (points []*point) {
 // readPoints takes from a sorted table what selectors are fitted on.
 func (tr *trainer) readPoints(t *outcome.Table) {
 	first := tr.pointsOf(tr.gauges.Success)
-	tr.points = append(first, tr.pointsOf(tr.gauges.Later)...)
+	tr.points = slices.Concat(first, tr.pointsOf(tr.gauges.Later))
 	tr.first, tr.index, tr.Tasks = tr.points[:len(first)], map[*outcome.Point]int{}, map[string]int{}
 	for i, p := range tr.points {
 		tr.index[p.Point] = i

@@ -133,6 +133,29 @@ func TestSplitsThatCannotBeMadeSaySo(t *testing.T) {
 	}
 }
 
+func TestOddTablesGiveUsableSelectors(t *testing.T) {
+	for name, change := range map[string]func(i int, p *outcome.Point){
+		"no values":            func(_ int, p *outcome.Point) { p.Features = nil },
+		"extreme values":       func(i int, p *outcome.Point) { p.Features[3] = []string{"1e308", "-1e308", "5e-324", "inf", "NA"}[i%5] },
+		"a stratum of a point": func(i int, p *outcome.Point) { p.Benchmark = map[int]string{0: "tiny", 3: "later only"}[i] },
+		"tasks across apps":    func(i int, p *outcome.Point) { p.App, p.Family = macros[i%3], []string{"", "a", "b", "c"}[i/9%4] },
+	} {
+		table := world(12, "one", "two")
+		for i := range table.Points {
+			change(i, &table.Points[i])
+		}
+		r := train(t, table)
+		if s := r.Splits[0].Scores[0]; !s.Value.Known() || s.Points != 72 || asJSON(t, r) == "" {
+			t.Errorf("%s: got %+v; want a value at 72 points", name, s)
+		}
+		for _, s := range r.Selectors {
+			if _, err := selector.Load(bytes.NewReader(saved(t, s))); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	}
+}
+
 func TestTrainRefuses(t *testing.T) {
 	bare, pilot, down := world(8, ""), world(8, ""), errors.New("the server is down")
 	bare.Features = nil

@@ -179,7 +179,7 @@ def _input(part: _Json, known: _Known) -> float | None:
 def _leaf(node: _Json, known: _Known) -> _Json:
     while "low" in node:
         x = _input(node, known)
-        low = node.get("missing_low", False) if x is None else x <= node.get("at_most", 0)
+        low = node.get("missing_low", False) if x is None else x <= float(node.get("at_most", 0))
         node = node["low"] if low else node["high"]
     return node
 

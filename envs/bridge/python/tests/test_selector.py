@@ -24,13 +24,14 @@ def loaded(content: Any) -> Selector:
 class SelectorTest(unittest.TestCase):
     def test_each_task_gets_its_own_model(self) -> None:
         selector = loaded(saved())
-        for task, features, macro in [
+        cases: list[tuple[str, dict[str, float], str]] = [
             ("new", {"x_busy": 1}, "wait"),
             ("new", {"x_busy": 0}, "back"),
             ("new", {"x_busy": math.nan}, "wait"),
             ("new", {}, "wait"),
             ("alarm", {"x_busy": 0}, "wait"),
-        ]:
+        ]
+        for task, features, macro in cases:
             self.assertEqual(selector.choose(features, BOTH, task=task).macro, macro)
         self.assertEqual(selector.choose({"x_screen": "form"}, BOTH, task="mail").macro, "wait")
         self.assertEqual(selector.choose({"x_screen": "list"}, BOTH, task="mail").macro, "back")
