@@ -135,7 +135,7 @@ func (p *page) profiles(c *cluster.Result, v partition) {
 		for a, iv := range one.Outcomes {
 			cell := withLimits(iv)
 			if !p.paper {
-				cell = map[bool]string{true: "masked", false: percent(iv.Estimate)}[one.Feasible[a] < 0.5]
+				cell = map[bool]string{true: "mostly masked", false: percent(iv.Estimate)}[one.Feasible[a] < 0.5]
 			}
 			rows[a] = append(rows[a], cell)
 		}

@@ -200,7 +200,7 @@ func (p *page) fits(r *selector.Result) {
 			p.say("%s: %s.", name, strings.Join(f.Ranking, " > "))
 		case f.Kind == selector.Prompted:
 		case f.Method == "ranking":
-			p.say("%s is the fixed ranking, since nothing beat that on inner folds.", name)
+			p.say("%s is the fixed ranking, since nothing clearly beat that on inner folds.", name)
 		case f.Kind == selector.Rule:
 			p.say("%s:", name)
 			p.listing(f.Text)

@@ -44,7 +44,7 @@ func (p *paragraph) selectors(r *selector.Result, model string) {
 	p.when(slices.ContainsFunc(r.Fits, func(f selector.Fit) bool {
 		return f.Kind != selector.Fixed && slices.Contains(f.FoldMethods, "ranking")
 	}),
-		"In folds where no model beat the fixed ranking on inner folds, the ranking was used.")
+		"In folds where no model clearly beat the fixed ranking on inner folds, the ranking was used.")
 	if n := r.Prompts; n != nil {
 		p.add("The prompted selector asked the model %s, with up to %s from other tasks; %s of its %s were invalid or infeasible, and fell back to the fixed ranking.",
 			model, phrase.Count(o.Examples, "example"), phrase.Grouped(n.Invalid+n.Infeasible), phrase.Count(n.Asked, "answer"))

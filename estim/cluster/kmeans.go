@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	starts, mostRounds = 8, 50
+	starts, mostRounds, tolerance = 8, 50, 1e-4
 
 	// mostFitted is the most points that centres are fitted to. Beyond it the time would
 	// grow, and the centres hardly move.
@@ -90,18 +90,19 @@ func spread(x [][]float64, weights []float64, k int, random *rand.Rand) (centres
 	return centres
 }
 
-// settle moves each centre to the mean of its points until none changes sides, and
-// returns the sum of squared distances.
+// settle moves each centre to the mean of its points until the sum of squared distances
+// all but stops falling, and returns that sum.
 func settle(x [][]float64, weights []float64, centres [][]float64) (loss float64) {
-	of, totals := slices.Repeat([]int{-1}, len(x)), make([]float64, len(centres))
+	of, totals := make([]int, len(x)), make([]float64, len(centres))
+	loss = math.Inf(1)
 	for range mostRounds {
-		moved := false
+		before := loss
 		loss = 0
 		for i, v := range x {
 			c, distance := nearest(v, centres)
-			moved, of[i], loss = moved || c != of[i], c, loss+weights[i]*distance
+			of[i], loss = c, loss+weights[i]*distance
 		}
-		if !moved {
+		if loss >= (1-tolerance)*before {
 			break
 		}
 		clear(totals)

@@ -3,10 +3,15 @@ package cluster
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/forkgap/forkgap/internal/parallel"
 	"github.com/forkgap/forkgap/internal/rng"
 )
+
+// Most of the time would go on groupings that are far too fine, so one is given up if a
+// cluster is hopeless after the first resamples.
+const firstResamples, hopeless = 20, 0.5
 
 // stability returns each cluster's mean Jaccard index with the most similar cluster of a
 // resample, among the points that were drawn (Hennig, 2007). A resample that misses a
@@ -14,13 +19,23 @@ import (
 func (s *sample) stability(ctx context.Context, v view, g *grouping) []float64 {
 	k := len(g.centres)
 	indices := make([][]float64, resamples)
-	parallel.Each(resamples, s.opt.Workers, func(n int) {
-		if ctx.Err() == nil {
-			random := rng.New(s.opt.Seed, streamStability, uint64(v), uint64(k), uint64(n))
-			drawn, vectors := s.redraw(v, random)
-			indices[n] = jaccard(g, drawn, kMeans(vectors, k, random))
-		}
-	})
+	after := func(count int) []float64 {
+		parallel.Each(count, s.opt.Workers, func(n int) {
+			if indices[n] == nil && ctx.Err() == nil {
+				random := rng.New(s.opt.Seed, streamStability, uint64(v), uint64(k), uint64(n))
+				drawn, vectors := s.redraw(v, random)
+				indices[n] = jaccard(g, drawn, kMeans(vectors, k, random))
+			}
+		})
+		return meanIndices(indices, k)
+	}
+	if early := after(firstResamples); slices.Min(early) < hopeless {
+		return early
+	}
+	return after(resamples)
+}
+
+func meanIndices(indices [][]float64, k int) []float64 {
 	means := make([]float64, k)
 	for c := range means {
 		counted := 0.0
