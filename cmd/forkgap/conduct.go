@@ -162,11 +162,12 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 	if err != nil {
 		return err
 	}
-	if c.full && (!wantVerdict || c.dryRun || c.opt.MaxPoints > 0) {
+	switch {
+	case c.full && (!wantVerdict || c.dryRun || c.opt.MaxPoints > 0):
 		return usageError("--full runs every phase; leave out --until, --max-points and --dry-run")
-	} else if c.dryRun {
+	case c.dryRun:
 		return c.printBudget(cmd, plan, origin)
-	} else if c.dir == "" {
+	case c.dir == "":
 		return usageError("name the study's folder with --out")
 	}
 	g, err := c.run(cmd, plan, origin)

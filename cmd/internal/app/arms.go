@@ -101,14 +101,16 @@ func (s *Study) arm(name string, from Armoury) (study.Arm, error) {
 func (s *Study) chooser(from Armoury, kind selector.Kind) (*chooser, error) {
 	path := filepath.Join(from.Selectors, string(kind)+".json")
 	c, err := openChooser(path, from.Model)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w without %s; train it with forkgap selector", errLacking, path)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot be deployed: %w", err)
-	} else if c.Kind() != kind {
-		return nil, fmt.Errorf("cannot be deployed: %s holds a %s selector; train them again", path, c.Kind())
+	case err != nil:
+	case c.Kind() != kind:
+		err = fmt.Errorf("%s holds a %s selector; train them again", path, c.Kind())
+	default:
+		err = c.suits(s.Plan)
 	}
-	if err := c.suits(s.Plan); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("cannot be deployed: %w", err)
 	}
 	return c, nil

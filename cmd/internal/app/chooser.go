@@ -107,6 +107,7 @@ func (a *assembly) addSelector(_ context.Context, s *study.Study) error {
 	if err != nil {
 		return fmt.Errorf("%w: recovery.selector: %w", study.ErrInput, err)
 	}
-	s.InCharge, a.versions["the selector in charge"] = c.policy, func(context.Context) (string, error) { return c.version, nil }
+	s.InCharge = c.policy
+	a.versions["the selector in charge"] = func(context.Context) (string, error) { return c.version, nil }
 	return nil
 }
