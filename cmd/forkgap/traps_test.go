@@ -22,7 +22,7 @@ func TestTraps(t *testing.T) {
 			t.Errorf("without traps %+v, and with them %+v", plain, trapped)
 		}
 	}
-	if page := readFile(t, filepath.Join(dir, "report.html")); !strings.Contains(page, "with traps: guarded") || !strings.Contains(page, "Steps per episode") {
+	if page := readFile(t, filepath.Join(dir, "report.html")); !strings.Contains(page, "with traps: guarded") || !strings.Contains(page, "for each arm alone") {
 		t.Error("the report lacks the table or the figure")
 	}
 }
