@@ -96,12 +96,19 @@ func TestTheTreeAndInput(t *testing.T) {
 		t.Error("a swipe did not scroll the list under it")
 	}
 
+	before, err := s.Fingerprint(t.Context())
+	s.must(err)
+	s.play(tap("wrapped"))
+	if after, _ := s.Fingerprint(t.Context()); after[envs.ChannelBackStack] == before[envs.ChannelBackStack] {
+		t.Error("a tap missed a link that wraps over two lines")
+	}
+
 	s.play(tap("offer"))
 	overlay, err := recovery.DefaultKit().FindOverlay(t.Context(), s.screen())
 	if err != nil || overlay.Close.Target != "Not now" || s.find("add").ID != "" {
 		t.Fatalf("under a backdrop, the overlay is %+v (%v) in %+v", overlay, err, s.screen().Elements)
 	}
-	s.play(overlay.Close, tap("help"), envs.Action{Kind: envs.Back}, envs.Action{Kind: envs.Back})
+	s.play(overlay.Close, tap("help"), envs.Action{Kind: envs.Back}, envs.Action{Kind: envs.Back}, envs.Action{Kind: envs.Back})
 	if s.find("add").ID == "" {
 		t.Error("back did not stop at the first page")
 	}

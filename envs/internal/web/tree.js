@@ -105,7 +105,9 @@
     if (style.display === "none" || style.opacity === "0") return [];
     const whole = moved(e.getBoundingClientRect(), origin), floats = /fixed|absolute/.test(style.position);
     if (floats) clip = origin.clip; // It may escape what clips its parent. If not, nothing of it is hit.
-    const box = meet(whole, clip), shown = area(box) > 1 && style.visibility === "visible";
+    // Text that wraps may miss the middle of its box, so its longest line stands for it.
+    const lines = style.display === "inline" ? [...e.getClientRects()].map((line) => meet(moved(line, origin), clip)) : [];
+    const box = lines.length > 1 ? lines.reduce((a, b) => (area(b) > area(a) ? b : a)) : meet(whole, clip), shown = area(box) > 1 && style.visibility === "visible";
     const clips = style.overflowX !== "visible" && style.overflowY !== "visible" && e !== e.ownerDocument.body && e !== e.ownerDocument.documentElement;
     const parts = e.shadowRoot?.childNodes ?? (e.assignedNodes?.().length ? e.assignedNodes() : e.childNodes);
     const own = shown ? tidy([...parts].filter((n) => n.nodeType === Node.TEXT_NODE).map((n) => n.data).join("")) : "";
