@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // sameScreen reports whether nothing changed but clocks and spinners. Pixels
@@ -73,35 +74,9 @@ type view []envs.Element
 
 func (v view) interactive(i int) bool { return v[i].Clickable || v[i].Role == envs.RoleInput }
 
-// end returns the index after the last descendant of element i.
-func (v view) end(i int) int {
-	end := i + 1
-	for end < len(v) && v[end].Depth > v[i].Depth {
-		end++
-	}
-	return end
-}
-
-// name returns an element's own name, or else that of its first named descendant.
-func (v view) name(i int) string {
-	for j, end := i, v.end(i); j < end; j++ {
-		if name := v[j].Name(); name != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-// top returns the range of the elements that take input: those of the top
-// dialog, or all.
-func (v view) top() (from, to int) {
-	for i := len(v) - 1; i >= 0; i-- {
-		if v[i].Role == envs.RoleDialog {
-			return i, v.end(i)
-		}
-	}
-	return 0, len(v)
-}
+func (v view) end(i int) int       { return tree.End(v, i) }
+func (v view) name(i int) string   { return tree.Name(v, i) }
+func (v view) top() (from, to int) { return tree.Top(v) }
 
 // target returns the element that an action lands on, or -1.
 func (v view) target(a envs.Action) int {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // A view reads an element tree.
@@ -17,34 +18,9 @@ func (v view) has(role envs.Role) bool {
 	return slices.ContainsFunc(v, func(e envs.Element) bool { return e.Role == role })
 }
 
-// end returns the index after the last descendant of element i.
-func (v view) end(i int) int {
-	end := i + 1
-	for end < len(v) && v[end].Depth > v[i].Depth {
-		end++
-	}
-	return end
-}
-
-// name returns an element's own name, or else that of its first named descendant.
-func (v view) name(i int) string {
-	for j, end := i, v.end(i); j < end; j++ {
-		if name := v[j].Name(); name != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-// top returns the range of the elements that take input: the top dialog's, or all.
-func (v view) top() (from, to int) {
-	for i := len(v) - 1; i >= 0; i-- {
-		if v[i].Role == envs.RoleDialog {
-			return i, v.end(i)
-		}
-	}
-	return 0, len(v)
-}
+func (v view) end(i int) int       { return tree.End(v, i) }
+func (v view) name(i int) string   { return tree.Name(v, i) }
+func (v view) top() (from, to int) { return tree.Top(v) }
 
 // named lists the controls with a name that take input.
 func (v view) named(name string) (found []int) {
