@@ -8,6 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/estim/selector/internal/model"
 )
@@ -59,7 +62,7 @@ func (s *Selector) Save(w io.Writer) error { return json.NewEncoder(w).Encode(&s
 
 // Load reads a selector that [Selector.Save] wrote.
 func Load(r io.Reader) (*Selector, error) {
-	data, err := io.ReadAll(r)
+	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +82,7 @@ func Load(r io.Reader) (*Selector, error) {
 		return nil, fmt.Errorf("the selector file has format %d, and this forkgap reads up to %d; upgrade forkgap", version.Format, fileFormat)
 	}
 	s := &Selector{}
+	s.file.Prices = model.Prices{Lambda: -1, Mu: -1} // An absent price is not 0.
 	if err = json.Unmarshal(data, &s.file); err == nil {
 		err = s.file.check()
 	}
@@ -102,6 +106,8 @@ func (f *file) check() error {
 		return fmt.Errorf("its kind is %q", f.Kind)
 	case len(f.Strata) == 0 || len(f.Tasks) == 0 || f.Folds < 2:
 		return errors.New("it lacks its strata, tasks or folds")
+	case f.Lambda < 0 || f.Mu < 0:
+		return errors.New("its lambda or mu is absent or negative")
 	case !slices.IsSorted(f.Macros) || slices.Contains(f.Macros, ""):
 		return errors.New("its macros are out of order, or one has no name")
 	}

@@ -23,6 +23,15 @@ func fixture(t *testing.T) string {
 	return string(data)
 }
 
+func TestAFileThatWasSavedAgain(t *testing.T) {
+	if _, err := selector.Load(strings.NewReader("\ufeff" + fixture(t))); err != nil {
+		t.Errorf("with a byte order mark: %v", err)
+	}
+	if _, err := selector.Load(strings.NewReader(strings.Replace(fixture(t), `"lambda"`, `"price"`, 1))); err == nil {
+		t.Error("a file without its lambda was read")
+	}
+}
+
 func TestFormat1StillChoosesTheSame(t *testing.T) {
 	s, err := selector.Load(strings.NewReader(fixture(t)))
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/forkgap/forkgap/internal/safefile"
 )
 
@@ -24,6 +27,9 @@ type lessonsFile struct {
 // ReadLessons reads a file that Go or Python wrote. One that does not exist yet has no lessons.
 func ReadLessons(path string) ([]Lesson, error) {
 	data, err := os.ReadFile(path)
+	if err == nil { // An editor may have saved it with a byte order mark.
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -34,6 +34,10 @@ func TestLessonsKeepTheirFormat(t *testing.T) {
 	if check(t, errors.Join(err, other)); !bytes.Equal(got, want) {
 		t.Errorf("the fixture was written as\n%s", got)
 	}
+	check(t, os.WriteFile(path, append([]byte("\ufeff"), want...), 0o600))
+	if marked, err := guard.ReadLessons(path); err != nil || len(marked) != len(lessons) {
+		t.Errorf("a byte order mark gave %v, %v", marked, err)
+	}
 	for text, want := range map[string]string{
 		`{`: "no file of lessons", `{}`: "no file of lessons", `{"forkgap_lessons": 2, "lessons": 3}`: "later forkgap",
 		`{"forkgap_lessons": 1, "lessons": [{"kind": "k"}]}`:                           "lesson 1 lacks",

@@ -1,6 +1,6 @@
 """Runs a selector that `forkgap selector` saved, with the same choices as in Go.
 
-with open("learned.json", encoding="utf-8") as file:
+with open("learned.json", "rb") as file:
     selector = load(file)
 choice = selector.choose({"x_overlay": 0.9}, ["continue", "dismiss"], task="AddContact")
 """
