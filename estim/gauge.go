@@ -73,6 +73,18 @@ func newGauge(s *sample) *Gauge {
 	return g
 }
 
+// Merged returns the gauge with its strata taken as one, so that every task weighs
+// the same. That suits a small part of the points, where a stratum with one task would
+// otherwise weigh as much as all of another's. Each point keeps its stratum's ranking.
+func (g *Gauge) Merged() *Gauge {
+	merged, s := *g, *g.s
+	merged.s, s.members = &s, slices.Clone(s.members)
+	for i := range s.members {
+		s.members[i].Stratum, s.members[i].Benchmark = 0, 0
+	}
+	return &merged
+}
+
 // Each visits the gauge's points, with their feasible actions in order of name.
 // The points belong to the table, and come in an order that depends on outcomes.
 func (g *Gauge) Each(visit func(p *outcome.Point, feasible []string)) {

@@ -27,7 +27,7 @@ func RegretChapter(r *selector.Result, c *cluster.Result) Chapter {
 			for _, b := range r.Breakdowns {
 				columns = append(columns, figure.BreakdownName(b.Column))
 			}
-			p.when(columns != nil, "We broke regret on held-out tasks down by %s.", and(slices.Compact(columns)))
+			p.when(columns != nil, "We broke regret on held-out tasks down by %s, with tasks weighing equally whatever their stratum.", and(slices.Compact(columns)))
 			p.clusters(c)
 		},
 		numbers: func(m *macroFile) {
@@ -74,8 +74,11 @@ func (p *page) regret(r *selector.Result) {
 	p.gap()
 	p.heading("Where the regret is")
 	p.table("regret", header, rows)
+	if len(r.Splits) > 0 && len(r.Splits[0].Strata) > 0 {
+		p.say("Tasks weigh equally here, and strata do not, so the first alerts' regret can differ from the pooled one.")
+	}
 	if slices.ContainsFunc(r.Breakdowns, func(b selector.Breakdown) bool { return !b.Regret.Upper.Known() }) {
-		p.say("A figure without brackets has too few tasks for an interval, in all or in one stratum; read nothing into it.")
+		p.say("A figure without brackets is of one task, and has no interval; read nothing into it.")
 	}
 }
 

@@ -18,7 +18,8 @@ type Result struct {
 	// Splits has the held-out tasks first.
 	Splits []Split `json:"splits"`
 
-	// Breakdowns are for success on held-out tasks, pooled over the strata.
+	// Breakdowns are for success on held-out tasks. Their tasks weigh equally,
+	// whatever their strata, since a small part may have few of some stratum.
 	Breakdowns []Breakdown `json:"breakdowns"`
 
 	// Fits describes each selector as fitted on all of a stratum's tasks.

@@ -157,13 +157,14 @@ func (tr *trainer) breakDown(ctx context.Context, pl *plan) ([]Breakdown, error)
 		keep         func(*outcome.Point) bool
 	}
 	var parts []part
+	first := tr.gauges.Success.Merged()
 	for _, column := range breakdownColumns {
 		values := map[string]bool{}
 		for _, p := range tr.first {
 			values[column.value(p.Point)] = true
 		}
 		add := func(name, value string) {
-			parts = append(parts, part{column.name, name, tr.gauges.Success, func(p *outcome.Point) bool { return column.value(p) == value }})
+			parts = append(parts, part{column.name, name, first, func(p *outcome.Point) bool { return column.value(p) == value }})
 		}
 		for _, value := range slices.Sorted(maps.Keys(values)) {
 			if value != "" {
@@ -174,8 +175,8 @@ func (tr *trainer) breakDown(ctx context.Context, pl *plan) ([]Breakdown, error)
 			add("unknown", "")
 		}
 	}
-	if parts = append(parts, part{"alert", "first", tr.gauges.Success, nil}); tr.gauges.Later != nil {
-		parts = append(parts, part{"alert", "later", tr.gauges.Later, nil})
+	if parts = append(parts, part{"alert", "first", first, nil}); tr.gauges.Later != nil {
+		parts = append(parts, part{"alert", "later", tr.gauges.Later.Merged(), nil})
 	}
 
 	kinds := tr.opt.Kinds
