@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
+	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
@@ -27,6 +28,7 @@ type asker struct {
 	model    *app.Model
 	progress *progress
 	points   int
+	lock     io.Closer
 
 	mu      sync.Mutex
 	file    *os.File
@@ -43,10 +45,19 @@ type keptAnswer struct {
 	Usage  selector.Usage `json:"usage"`
 }
 
-func openAsker(cmd *cobra.Command, model *app.Model, dir string, points int) (*asker, error) {
+func openAsker(cmd *cobra.Command, model *app.Model, dir string, points int) (_ *asker, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
+	lock, err := study.Lock(filepath.Dir(dir)) // A run there shares the record of spending.
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = lock.Close()
+		}
+	}()
 	file, err := os.OpenFile(filepath.Join(dir, answersFile), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, err
@@ -58,7 +69,7 @@ func openAsker(cmd *cobra.Command, model *app.Model, dir string, points int) (*a
 	if err != nil {
 		return nil, cmp.Or(err, file.Close())
 	}
-	a := &asker{model: model, progress: newProgress(cmd.ErrOrStderr()), points: max(points, 1), file: file, answers: map[string]selector.Answer{}}
+	a := &asker{model: model, progress: newProgress(cmd.ErrOrStderr()), points: max(points, 1), lock: lock, file: file, answers: map[string]selector.Answer{}}
 	for line := range bytes.Lines(data) {
 		var kept keptAnswer
 		if json.Unmarshal(line, &kept) == nil && kept.Format == answersFormat {
@@ -99,6 +110,7 @@ func (a *asker) Ask(ctx context.Context, p selector.Prompt) (selector.Answer, er
 
 // close says how to go on, if the training did not come to a result.
 func (a *asker) close(cmd *cobra.Command, result *selectorOutput) {
+	defer a.lock.Close()
 	a.progress.clear()
 	if _ = a.file.Close(); result.Result == nil && len(a.answers) > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The model's %s so far will be kept, and the same command goes on from there.\n", phrase.Count(len(a.answers), "answer"))

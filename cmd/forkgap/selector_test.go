@@ -103,6 +103,21 @@ func TestSelectorOnATable(t *testing.T) {
 	}
 }
 
+func TestAStratumWithOneTaskInAPartHasOnlyThatWeight(t *testing.T) {
+	// Depth 1 has 20 tasks of one agent with nothing to gain, and one of the other with everything.
+	table := "agent,task,depth,action,replicate,success,x_flat\n"
+	for i := range 2 * 30 * 4 {
+		agent, task, macro := i/120, i/4%30, i%2
+		odd := agent == 1 && task == 29
+		table += fmt.Sprintf("a%d,t%d,%d,m%d,%d,%t,0\n", agent, task, map[bool]int{true: 1}[odd || agent == 0 && task < 20], macro, i/2%2, odd == (macro == 1))
+	}
+	r := decode[selectorOutput](t, succeed(t, table, "selector - --json --splits task"+quickly))
+	b := r.Breakdowns[slices.IndexFunc(r.Breakdowns, func(b selector.Breakdown) bool { return b.Column == "depth" && b.Name == "1" })]
+	if b.Tasks != 21 || fmt.Sprintf("%.4f", b.Regret.Estimate) != "0.0476" || !(b.Regret.Upper < 0.5) {
+		t.Errorf("got %+v; want a regret of 1 in 21, with an interval", b)
+	}
+}
+
 func TestSelectorKeepsNamesAsText(t *testing.T) {
 	dir, table := t.TempDir(), telling([3]string{"<b>x</b>", "=1+1 & 5%d", "\x1b[2J"}, `\input{x}`)
 	stdout := succeed(t, strings.Replace(table, "x_busy", "x_<i>", 1), "selector - --splits task --out "+dir+quickly)
@@ -203,6 +218,13 @@ func TestSelectorPromptsAModel(t *testing.T) {
 
 	if _, stderr, code := call(t, plainTelling, line(50)); code != 1 || calls.Load() != 50 || !strings.Contains(stderr, "connection.cap.calls in "+home) || !strings.Contains(stderr, "50 answers") {
 		t.Fatalf("a cap of 50 gave exit %d after %d calls:\n%s", code, calls.Load(), stderr)
+	}
+	lock, err := study.Lock(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, stderr, _ := call(t, plainTelling, line(120)); lock.Close() != nil || calls.Load() != 50 || !strings.Contains(stderr, "another forkgap is writing") {
+		t.Fatalf("beside a run, it made %d calls:\n%s", calls.Load()-50, stderr)
 	}
 	r := decode[selectorOutput](t, succeed(t, plainTelling, line(120)))
 	var invalid, infeasible int

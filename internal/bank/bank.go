@@ -12,6 +12,7 @@ import (
 	_ "embed" // For the schema.
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -47,7 +48,7 @@ type Bank struct {
 	db         *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
-	lock       *flock.Flock // Nil for a reader.
+	lock       io.Closer // Nil for a reader.
 
 	writing bool  // A transaction is open.
 	broken  error // The write that failed. Nothing is committed after it.
@@ -79,11 +80,8 @@ func Open(dir string, mode Mode) (_ *Bank, err error) {
 		return nil, fmt.Errorf("%w: %s has no %s; name the folder that run or demo wrote", ErrUnusable, dir, File)
 	}
 	if mode != Read {
-		b.lock = flock.New(filepath.Join(dir, ".bank.lock"))
-		if ok, err := b.lock.TryLock(); err != nil {
-			return nil, fmt.Errorf("%w: %w; check that the folder can be written to", ErrUnusable, err)
-		} else if !ok {
-			return nil, fmt.Errorf("%w: another forkgap is writing to %s; wait for it to end, or stop it", ErrUnusable, dir)
+		if b.lock, err = Lock(dir); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnusable, err)
 		}
 	}
 	if err := b.connect(mode); err != nil {
@@ -93,6 +91,17 @@ func Open(dir string, mode Mode) (_ *Bank, err error) {
 		return nil, err
 	}
 	return b, nil
+}
+
+// Lock keeps every other writer out of a folder, until it is closed.
+func Lock(dir string) (io.Closer, error) {
+	lock := flock.New(filepath.Join(dir, ".bank.lock"))
+	if ok, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("%w; check that the folder can be written to", err)
+	} else if !ok {
+		return nil, fmt.Errorf("another forkgap is writing to %s; wait for it to end, or stop it", dir)
+	}
+	return lock, nil
 }
 
 func (b *Bank) connect(mode Mode) error {
