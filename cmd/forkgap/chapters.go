@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/report"
 )
 
@@ -22,12 +25,32 @@ func addChapters(cmd *cobra.Command, c *report.Contents, dir string, g *study.Ga
 	if err != nil && !os.IsNotExist(err) {
 		c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The deployment is left out: %v.", err)})
 	} else if err == nil {
-		c.Chapters, c.Warnings = append(c.Chapters, report.DeploymentChapter(d.Deployment, d.Comparison)), joined(c.Warnings, d.Warnings)
+		c.Chapters, c.Warnings = append(c.Chapters, report.DeploymentChapter(d.Deployment, d.Comparison)), joined(c.Warnings, d.Warnings, otherSelectors(dir, d.Deployment))
 		c.Provenance.Inputs = append(c.Provenance.Inputs, report.Input{Path: "episodes.csv", SHA256: d.Deployment.Episodes})
 	}
-	for _, s := range readShifts(dir, g) {
+	shifts, stale := readShifts(dir, g)
+	c.Warnings = joined(c.Warnings, stale)
+	for _, s := range shifts {
 		c.Chapters, c.Warnings = append(c.Chapters, report.ShiftChapter(s.Result)), joined(c.Warnings, s.Warnings)
 	}
+}
+
+// otherSelectors warns of the deployed arms that are not the folder's present selectors.
+// Such an arm's version starts with the beginning of its file's digest.
+func otherSelectors(dir string, d *study.Deployment) []string {
+	var names []string
+	for _, arm := range d.Arms {
+		version, _, _ := strings.Cut(arm.Version, " ")
+		if kind := selector.Kind(arm.Name); slices.Contains(selectorKinds, kind) {
+			if digest := digestOf(filepath.Join(dir, selectorFolder, selectorFile(kind))); digest != "" && !strings.HasPrefix(digest, version) {
+				names = append(names, arm.Name)
+			}
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("The deployment is not of the selectors that this folder now holds, for %s; forkgap deploy runs those.", strings.Join(names, ", "))}
 }
 
 // refreshReport writes the report in a study's folder again, with all that it holds.

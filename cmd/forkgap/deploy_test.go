@@ -13,10 +13,15 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/estim/shift"
+	"github.com/forkgap/forkgap/report"
 )
 
 type deployJSON struct {
@@ -122,6 +127,54 @@ func TestAModelsArmsFallBackAndAreCounted(t *testing.T) {
 	}
 	if !says(d.Warnings, "1 other version") {
 		t.Errorf("a second model drew the warnings %q", d.Warnings)
+	}
+}
+
+// reported returns the warnings that a report would have of a folder's deployment.
+func reported(cmd *cobra.Command, dir string) []string {
+	var c report.Contents
+	addChapters(cmd, &c, dir, nil)
+	return c.Warnings
+}
+
+func TestOtherSelectorsAreNotTakenForTheStudysOwn(t *testing.T) {
+	path, dir := writeStudy(t, "", "seeds: 1\nreplicates: 1\ntasks: ['m*']\nrecovery: {baselines: [], wait_ablation: []}")
+	succeed(t, "", "run "+path+" --until fork --out "+dir)
+	cmd := new(cobra.Command)
+	cmd.SetContext(t.Context())
+	train := func(table string) {
+		tr := &trainer{opt: selector.DefaultOptions(), out: output{dir: dir}, flags: new(pflag.FlagSet)}
+		tr.opt.Kinds, tr.opt.Splits, tr.opt.Resamples = []selector.Kind{selector.Fixed}, []string{"task"}, 200
+		if _, err := tr.train(cmd, []string{table}, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	deploy := func() []string {
+		d := &deployer{conductor: conductor{dir: dir}, arms: []string{"none", "fixed"}}
+		plan, origin, err := d.readStudy(path)
+		if err == nil {
+			_, err = d.deploy(cmd, plan, origin)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return reported(cmd, dir)
+	}
+	train(dir)
+	const unknown, replaced = "were not fitted to", "not of the selectors that this folder now holds, for fixed"
+	if warnings := deploy(); says(warnings, unknown) || says(warnings, replaced) {
+		t.Errorf("the study's own selectors drew the warnings %q", warnings)
+	}
+
+	// These are of other agents, and of another table.
+	if train(put(t, filepath.Join(t.TempDir(), "other.csv"), plainTelling)); !says(reported(cmd, dir), replaced) {
+		t.Error("the report shows the earlier deployment as current")
+	}
+	if warnings := deploy(); !says(warnings, unknown) || says(warnings, replaced) {
+		t.Errorf("unknown agents drew the warnings %q", warnings)
+	}
+	if _, stderr, code := call(t, "", "deploy --collect fixed "+dir); code != 2 || !strings.Contains(stderr, "present table") {
+		t.Errorf("a shift from another table: exit %d, %s", code, stderr)
 	}
 }
 

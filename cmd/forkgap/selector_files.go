@@ -124,27 +124,35 @@ func (s *selectorOutput) save(ctx context.Context, dir string) (warnings []strin
 // selectorChapters returns Phases 4 and 6 from the result in a study's folder, if it has
 // one of its present table. The gates are nil if it has forked nothing.
 func selectorChapters(dir string, g *study.Gates) (chapters []report.Chapter, warnings []string) {
-	path := filepath.Join(dir, selectorFolder, selectorResult)
-	data, err := os.ReadFile(path)
+	s, err := presentSelectors(dir, g)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
+	} else if err != nil {
+		return nil, []string{fmt.Sprintf("The selectors are left out of the report, since %v; forkgap selector trains them again.", err)}
 	}
-	leftOut := func(why string) []string {
-		return []string{fmt.Sprintf("The selectors are left out of the report, since %s; forkgap selector trains them again.", why)}
-	}
+	return s.chapters(), s.Warnings
+}
+
+// presentSelectors reads the result in a study's folder. Its error says why that is not
+// of the present table and files.
+func presentSelectors(dir string, g *study.Gates) (*selectorOutput, error) {
+	path := filepath.Join(dir, selectorFolder, selectorResult)
+	data, err := os.ReadFile(path)
 	var s selectorOutput
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, err
 	case err != nil || json.Unmarshal(data, &s) != nil || !s.whole():
-		return nil, leftOut(path + " is damaged, or from a later forkgap")
+		return nil, fmt.Errorf("%s is damaged, or from a later forkgap", path)
 	case g == nil || s.Outcomes != g.Outcomes:
-		return nil, leftOut("they were not trained on this study's present table")
+		return nil, errors.New("they were not trained on this study's present table")
 	}
 	for _, kind := range selectorKinds {
 		if digestOf(filepath.Join(dir, selectorFolder, selectorFile(kind))) != s.Files[kind] {
-			return nil, leftOut(selectorFile(kind) + " is not the file that was scored")
+			return nil, fmt.Errorf("%s is not the file that was scored", selectorFile(kind))
 		}
 	}
-	return s.chapters(), s.Warnings
+	return &s, nil
 }
 
 // whole reports whether a result that was read has all that a report takes for granted.

@@ -65,6 +65,10 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 	fixed, fixedErr := loadSelector(filepath.Join(d.selectorFolder(), "fixed.json"))
 	if err = cmp.Or(err, fixedErr); err != nil {
 		return nil, err
+	} else if _, err := presentSelectors(d.dir, g); err != nil {
+		return nil, usageError("a shift is from the selectors' training alerts, but %v; forkgap selector trains them again", err)
+	} else if old := filepath.Join(d.dir, "outcomes.csv"); digestOf(old) != g.Outcomes {
+		return nil, usageError("%s is not the table that the study wrote; forkgap export writes it again", old)
 	}
 
 	result, c := &shiftOutput{Outcomes: g.Outcomes, File: digestOf(path), Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
@@ -135,13 +139,16 @@ func readShift(dir string) *shiftOutput {
 	return &s
 }
 
-// readShifts returns those in a study's folder that are of its present table and selectors.
-func readShifts(dir string, g *study.Gates) (shifts []*shiftOutput) {
+// readShifts returns those in a study's folder that are of its present table and selectors,
+// and warns of the others.
+func readShifts(dir string, g *study.Gates) (shifts []*shiftOutput, warnings []string) {
 	for _, kind := range shiftKinds {
 		s := readShift(shiftFolder(dir, kind))
 		if s != nil && g != nil && s.Outcomes == g.Outcomes && s.File == digestOf(filepath.Join(dir, "selectors", kind+".json")) {
 			shifts = append(shifts, s)
+		} else if s != nil {
+			warnings = append(warnings, fmt.Sprintf("The shift of the %s selector is left out of the report, since the table or that selector has changed.", kind))
 		}
 	}
-	return shifts
+	return shifts, warnings
 }

@@ -21,6 +21,9 @@ type Arm struct {
 	// Run takes an episode that has begun to its end, as [recovery.Episode.Run] does.
 	// It may put a wrapper around the episode's agent. Workers call it at the same time.
 	Run func(ctx context.Context, t Trial, e *recovery.Episode) error
+
+	// Caveat, if set, returns a warning about running an agent under this arm, or "".
+	Caveat func(agent, benchmark string) string
 }
 
 // A Trial says which episode is being run.
@@ -87,6 +90,7 @@ func (r *runner) planDeployment(opt DeployOptions) (*Deployment, error) {
 		arm := DeployedArm{Name: opt.Arms[i].Name, Version: opt.Arms[i].Version, Notes: map[string]int{}}
 		arm.EarlierVersions, err = r.bank.OtherVersions(arm.Name, arm.Version)
 		d.Arms = append(d.Arms, arm)
+		d.addCaveats(opt.Arms[i], r.Agents)
 	}
 	if err != nil {
 		return nil, err

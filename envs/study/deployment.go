@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/bank"
@@ -120,6 +121,14 @@ func (f *folder) episodeTable(d *Deployment) (*outcome.Table, error) {
 		}
 	}
 	return t, nil
+}
+
+func (d *Deployment) addCaveats(arm Arm, agents []Part) {
+	for i := 0; i < len(agents) && arm.Caveat != nil; i++ {
+		if text := arm.Caveat(agents[i].Name, d.Benchmark); text != "" && !slices.Contains(d.Warnings, text) {
+			d.Warnings = append(d.Warnings, text)
+		}
+	}
 }
 
 func (d *Deployment) warn(t *outcome.Table) {

@@ -61,6 +61,11 @@ func (s *Selector) Features() []string { return slices.Clone(s.file.Features) }
 // Macros lists the macros that it chooses from, in order of name.
 func (s *Selector) Macros() []string { return slices.Clone(s.file.Macros) }
 
+// Knows reports whether the selector was fitted to an agent on a benchmark.
+func (s *Selector) Knows(agent, benchmark string) bool {
+	return slices.ContainsFunc(s.file.Strata, func(st stratumModels) bool { return st.stratum == stratum{agent, benchmark} })
+}
+
 // Choose picks a feasible macro, with a model that never saw the task. Features
 // and macros that the selector does not know are ignored. Only a prompted
 // selector needs a prompter, and it is not asked where there is no choice.

@@ -93,7 +93,9 @@ func (s *Study) arm(name string, from Armoury) (study.Arm, error) {
 		if err != nil {
 			return study.Arm{}, err
 		}
-		return under(c.version, c.policy), nil
+		arm := under(c.version, c.policy)
+		arm.Caveat = c.caveat
+		return arm, nil
 	}
 	return study.Arm{}, fmt.Errorf("is unknown; use %s", strings.Join(ArmNames(), ", "))
 }
@@ -117,7 +119,9 @@ func (s *Study) chooser(from Armoury, kind selector.Kind) (*chooser, error) {
 }
 
 func guarded(ctx context.Context, t study.Trial, e *recovery.Episode) error {
-	agent, err := guard.New(e.Agent, guard.DefaultOptions())
+	opt := guard.DefaultOptions()
+	opt.Classify = e.Kit.Classify // It knows what can be undone as well as the other arms do.
+	agent, err := guard.New(e.Agent, opt)
 	if err != nil {
 		return err
 	}

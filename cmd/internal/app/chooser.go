@@ -59,6 +59,13 @@ func (c *chooser) suits(plan *study.Plan) error {
 	return nil
 }
 
+func (c *chooser) caveat(agent, benchmark string) string {
+	if c.Knows(agent, benchmark) {
+		return ""
+	}
+	return fmt.Sprintf("The ranking and the selectors were not fitted to %s on %s, which gets the models of all that they were fitted to. The arm fixed may not be its best ranking, so a gain over that may be overstated.", agent, benchmark)
+}
+
 func (c *chooser) policy(t study.Trial) recovery.Policy {
 	return func(ctx context.Context, e *recovery.Episode, a *envs.Alert) error {
 		return recovery.Selecting(selecting{c, t, e.Kit}, c.Macros())(ctx, e, a)
