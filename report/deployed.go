@@ -20,11 +20,16 @@ func DeployedText(w io.Writer, d *study.Deployment, c *estim.Comparison) error {
 	return p.writeTo(w)
 }
 
+const fixedArm = "The fixed ranking was fitted at the selectors' prices for cost and side effects. Unless those were 0, another ranking may succeed more often."
+
 func (p *page) deployed(d *study.Deployment, c *estim.Comparison) {
 	p.say("From task reset, on %s of each of %s:", phrase.Count(d.Seeds, "new seed"), phrase.Count(d.Tasks, "task"))
 	p.gap()
 	from := len(p.blocks)
 	_ = CompareText(p, c) // A page takes every write.
+	if c.Settings.Baseline == "fixed" {
+		p.say("%s", fixedArm)
+	}
 	var rows [][]string
 	for _, a := range d.Arms {
 		for _, event := range slices.Sorted(maps.Keys(a.Notes)) {
@@ -69,6 +74,7 @@ func DeploymentChapter(d *study.Deployment, c *estim.Comparison) Chapter {
 			p.add("In deployment, the arms %s ran whole episodes without forks, on %s of each task that no fork had met, with the same instances and seeds.", and(arms), phrase.Count(d.Seeds, "instance"))
 			p.when(slices.ContainsFunc(arms, func(a string) bool { return slices.Contains([]string{"fixed", "rule", "learned", "prompted"}, a) }),
 				"A ranking or a selector could act at every alert, and had been fitted without the task that it ran on.")
+			p.when(slices.Contains(arms, "fixed"), "%s", fixedArm)
 			p.comparison(c)
 			p.when(d.Looks > 1, "The deployment was enlarged after its results were known.")
 		},

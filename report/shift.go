@@ -43,7 +43,8 @@ func (p *page) shift(r *shift.Result) {
 	table("features", "mean feature", r.Features, threeFigures)
 	p.gap()
 	p.say("Gain is over the fixed ranking's choice at the same alert. In the new bank the selector handles every further alert after either, " +
-		"which raises success and shrinks that gain by itself. Each row is over the tasks that have it in both banks; no interval is adjusted for the number of rows.")
+		"which by itself can raise success and shrink that gain. Training had no later alerts, so that row sets them against first ones. " +
+		"Each row is over the tasks that have it in both banks; no interval is adjusted for the number of rows.")
 }
 
 func threeFigures(iv estim.Interval) string {

@@ -50,6 +50,7 @@ func (p *page) traps(traps, plain *estim.Comparison, maxSteps int) {
 			p.say("With traps, these arrangements do not show a difference in success.")
 		}
 	}
+	p.say("The agent is scripted, and obeys every lesson. A model may gain less.")
 	if !p.paper {
 		p.say("%s", trapsNote(traps))
 	}
@@ -71,6 +72,7 @@ func TrapsChapter(traps, plain *estim.Comparison, maxSteps int) Chapter {
 		},
 		methods: func(p *paragraph) {
 			p.add("We ran one scripted agent in Chromium, with and without the reliability layer, on %s of a page with traps and of the same page without them.", phrase.Count(traps.Tasks, "seeded arrangement"))
+			p.add("The agent chose at random among the controls that shared a word with its goal, and passed over those that the layer's lessons named.")
 			p.add("An episode had at most %s, the layer's own included, and began without lessons.", phrase.Count(maxSteps, "step"))
 			p.add("Differences are paired by arrangement, which is also the unit of the %s intervals.", level(traps.Settings.Level))
 		},
