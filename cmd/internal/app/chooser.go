@@ -115,6 +115,6 @@ func (a *assembly) addSelector(_ context.Context, s *study.Study) error {
 		return fmt.Errorf("%w: recovery.selector: %w", study.ErrInput, err)
 	}
 	s.InCharge = c.policy
-	a.versions["the selector in charge"] = func(context.Context) (string, error) { return c.version, nil }
+	a.versions["the selector in charge"] = func(context.Context) (string, error) { return c.version, nil } //nolint:unparam // The map sets the signature.
 	return nil
 }
