@@ -133,7 +133,7 @@ func (d *design) trialOf(k bank.Key, seed uint64) Trial {
 func (w *worker) trial(ctx context.Context, t *bank.Trial) (*bank.TrialResult, error) {
 	i := slices.IndexFunc(w.arms, func(a Arm) bool { return a.Name == t.Arm && a.Version == t.Version })
 	if i < 0 {
-		return nil, fmt.Errorf("this worker lacks version %q of the arm %q", t.Version, t.Arm)
+		return nil, fmt.Errorf("%w: it lacks version %q of the arm %q; start it with the coordinator's selectors and model", envs.ErrStop, t.Version, t.Arm)
 	}
 	r, about := &bank.TrialResult{Notes: map[string]int{}}, w.trialOf(t.Key, w.episodeSeed(t.Key, streamAgent))
 	about.Note = func(event string) { r.Notes[event]++ }

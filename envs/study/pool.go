@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/internal/bank"
@@ -27,9 +26,16 @@ type job struct {
 	// Again is set if all of it failed in an earlier run.
 	Again bool
 
-	// home is the queue of one worker, if the job is to go there. The worker that takes
-	// a job sets it, so that a point can be forked where its snapshot lies.
-	home chan *job
+	// home is where the job is to go, if anywhere. It is then set to where it was done,
+	// so that a point can be forked where its snapshot lies.
+	home place
+}
+
+// A place is a worker: by its queue on this machine, or by its server and slot on another.
+type place struct {
+	queue  chan *job
+	server string
+	slot   int
 }
 
 // A result is one thing to store. The last of a job has End set.
@@ -153,7 +159,7 @@ func message(err error) string {
 	return failure(errors.New(text))
 }
 
-// A pool runs jobs on this machine.
+// A pool runs jobs on this machine, or hands them to a dispatcher.
 type pool struct {
 	jobs    chan *job
 	results chan result
@@ -161,8 +167,8 @@ type pool struct {
 	slots   sync.WaitGroup
 }
 
-func newPool(ctx context.Context, u *setup, workers int, timeout time.Duration) *pool {
-	p := &pool{jobs: make(chan *job, 2*workers), results: make(chan result, 1024)}
+func newPool(ctx context.Context, u *setup, opt Options) *pool {
+	p := &pool{jobs: make(chan *job, 2*opt.Workers), results: make(chan result, 1024)}
 	ctx, p.cancel = context.WithCancel(ctx)
 	emit := func(r result) bool {
 		if ctx.Err() == nil {
@@ -181,13 +187,18 @@ func newPool(ctx context.Context, u *setup, workers int, timeout time.Duration) 
 		}
 		return false
 	}
-	for range workers {
+	for range opt.Workers {
 		p.slots.Go(func() {
-			s := &slot{setup: u, timeout: timeout}
+			s := &slot{setup: u, timeout: opt.Timeout}
 			defer s.end()
 			home := make(chan *job, cap(p.jobs))
 			for j := p.take(home); j != nil; j = p.take(home) {
-				if j.home = home; ctx.Err() == nil {
+				switch {
+				case ctx.Err() != nil:
+				case opt.Dispatcher != nil:
+					dispatch(ctx, opt.Dispatcher, j, emit)
+				default:
+					j.home.queue = home
 					s.work(ctx, j, emit)
 				}
 			}
@@ -197,7 +208,7 @@ func newPool(ctx context.Context, u *setup, workers int, timeout time.Duration) 
 }
 
 // submit never waits, as long as no more jobs are under way than a queue holds.
-func (p *pool) submit(j *job) { cmp.Or(j.home, p.jobs) <- j }
+func (p *pool) submit(j *job) { cmp.Or(j.home.queue, p.jobs) <- j }
 
 // take returns a worker's next job, its own before any other, or nil at the end.
 func (p *pool) take(home chan *job) *job {

@@ -49,6 +49,10 @@ type Options struct {
 	// Origin is the folder of the study file, which [ReadPlan] gives back.
 	Origin string
 
+	// Dispatcher, if set, has the work done elsewhere. Workers is then the number of
+	// jobs that are under way at once, and zero means 64.
+	Dispatcher Dispatcher
+
 	// Progress, if set, is called now and then, on the goroutine that called Run.
 	Progress func(Progress)
 }
@@ -71,6 +75,10 @@ func (o *Options) complete(u *setup) error {
 		return inputError("the phase %q is unknown; use one of %v", o.Until, phases)
 	case o.MaxPoints < 0 || o.Timeout < 0 || o.Workers < 0 || o.Workers > 4096:
 		return inputError("the most points, the timeout and the workers cannot be negative, nor the workers above 4,096")
+	}
+	if o.Dispatcher != nil {
+		o.Workers = cmp.Or(o.Workers, defaultInFlight)
+		return nil
 	}
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	if most := u.frozen.Environment.MaxOpen; most > 0 {
@@ -122,8 +130,14 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	if err := s.Plan.writeConnections(ctx, dir); err != nil {
 		return err
 	}
+	if opt.Dispatcher != nil {
+		identity, err := u.identity()
+		if err = cmp.Or(err, opt.Dispatcher.Admit(ctx, identity)); err != nil {
+			return err
+		}
+	}
 	u.design, u.arms = f.design, arms
-	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt.Workers, opt.Timeout)}
+	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt)}
 	err = work(r)
 	if r.pool.close(); err != nil {
 		return cmp.Or(r.drain(), err)

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,8 @@ import (
 type slot struct {
 	*setup
 	timeout time.Duration
-	shift   *shift // Nil until there is work, and after a failure.
+	life    context.Context // Of its workers, if that is not the context of their first job.
+	shift   *shift          // Nil until there is work, and after a failure.
 }
 
 // A shift is the life of one worker, on a goroutine of its own.
@@ -60,7 +62,7 @@ func try[T any](ctx context.Context, s *slot, work func(context.Context, *worker
 
 func (s *slot) do(ctx context.Context, work func(context.Context, *worker) error) error {
 	if s.shift == nil {
-		s.begin(ctx)
+		s.begin(cmp.Or(s.life, ctx))
 	}
 	sh := s.shift
 	sh.work <- work
@@ -70,6 +72,7 @@ func (s *slot) do(ctx context.Context, work func(context.Context, *worker) error
 		case err := <-sh.done:
 			return err
 		case <-ctx.Done():
+			sh.cancel()
 			return ctx.Err()
 		case <-sh.ticker.C:
 		}

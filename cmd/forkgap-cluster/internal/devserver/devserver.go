@@ -1,0 +1,64 @@
+// Package devserver runs Temporal's development server on loopback, for tests.
+package devserver
+
+import (
+	"fmt"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/forkgap/forkgap/internal/need"
+)
+
+// A Server keeps its state in a file, and so can be killed and started again.
+type Server struct {
+	Address string
+
+	t    testing.TB
+	args []string
+	cmd  *exec.Cmd
+}
+
+// Start returns a server that answers, and that ends with the test. It also keeps the
+// machine's own Temporal settings from the test.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port, dir := fmt.Sprint(listener.Addr().(*net.TCPAddr).Port), t.TempDir()
+	_ = listener.Close()
+	s := &Server{Address: "127.0.0.1:" + port, t: t, args: []string{
+		need.Program(t, "temporal"), "server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless", "--db-filename", filepath.Join(dir, "temporal.db"),
+	}}
+	t.Setenv("TEMPORAL_CONFIG_FILE", filepath.Join(dir, "none.toml"))
+	t.Setenv("TEMPORAL_ADDRESS", s.Address)
+	t.Cleanup(s.Kill)
+	s.Restart()
+	return s
+}
+
+// Kill gives the server no time to clean up.
+func (s *Server) Kill() {
+	if s.cmd != nil && s.cmd.Process != nil {
+		_ = s.cmd.Process.Kill()
+		_ = s.cmd.Wait()
+	}
+}
+
+// Restart starts the server on the state that it left.
+func (s *Server) Restart() {
+	s.t.Helper()
+	s.cmd = exec.Command(s.args[0], s.args[1:]...)
+	if err := s.cmd.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	for limit := time.Now().Add(2 * time.Minute); exec.Command(s.args[0], "workflow", "count").Run() != nil; time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(limit) {
+			s.t.Fatal("the Temporal server did not start")
+		}
+	}
+}

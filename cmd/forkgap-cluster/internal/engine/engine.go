@@ -1,0 +1,111 @@
+// Package engine moves a study's jobs between machines on Temporal.
+//
+// Each job is a workflow of its own, with one activity, or two if it is first tried
+// where its snapshot lies. So no history grows with the study. The bank, and not
+// Temporal, records what is done: a coordinator that starts again asks for what the
+// bank lacks, and joins the workflows that are still running.
+//
+// One more workflow stands for the coordinator. It holds the study's identity, by which
+// a worker is refused, and its activity's heartbeats carry the progress.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/pflag"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/forkgap/forkgap/envs/study"
+)
+
+// Temporal is a [cli.Engine].
+type Temporal struct {
+	address, namespace, profile string
+	heartbeat                   time.Duration
+}
+
+// AddFlags adds those of Temporal's own command that hold no secret.
+func (t *Temporal) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&t.address, "address", "", "the Temporal server's `host:port` (default TEMPORAL_ADDRESS, the profile's, or localhost:7233)")
+	flags.StringVar(&t.namespace, "namespace", "", "its namespace (default TEMPORAL_NAMESPACE, the profile's, or default)")
+	flags.StringVar(&t.profile, "profile", "", "the profile in Temporal's configuration file, which like its variables can set TLS and an API key")
+	flags.DurationVar(&t.heartbeat, "heartbeat", 30*time.Second, "for a coordinator, how long a worker may be silent before its jobs go to others")
+}
+
+func (t *Temporal) dial(ctx context.Context, identity string) (client.Client, error) {
+	if t.heartbeat < time.Second {
+		return nil, fmt.Errorf("%w: --heartbeat is %v; give at least 1s", study.ErrInput, t.heartbeat)
+	}
+	opt, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: t.profile})
+	if err != nil {
+		return nil, fmt.Errorf("%w: Temporal's settings cannot be read (%w); correct its configuration file or its TEMPORAL_ variables", study.ErrInput, err)
+	}
+	opt.HostPort, opt.Namespace = cmp.Or(t.address, opt.HostPort, client.DefaultHostPort), cmp.Or(t.namespace, opt.Namespace, client.DefaultNamespace)
+	opt.Identity, opt.Logger = identity, log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	c, err := client.DialContext(ctx, opt)
+	if err != nil {
+		return nil, fmt.Errorf("no Temporal server answers at %s (%w); start one, or give --address and its TLS and API-key settings", opt.HostPort, err)
+	}
+	return c, nil
+}
+
+// studyID names the coordinator's workflow and its queue. Any name fits in it.
+func studyID(name string) string { return fmt.Sprintf("forkgap/%.8x", sha256.Sum256([]byte(name))) }
+
+// A charter is what a coordinator and its workers must agree on.
+type charter struct{ Study, Version, Identity string }
+
+// queue is that of the jobs. A worker of another charter is on another, and so can
+// never take one.
+func (c charter) queue() string {
+	return fmt.Sprintf("%s/%.8x", studyID(c.Study), sha256.Sum256([]byte(c.Version+" "+c.Identity)))
+}
+
+// differs says how another charter differs, if it does.
+func (c charter) differs(other charter) string {
+	switch {
+	case c.Version != other.Version:
+		return fmt.Sprintf("with version %s of forkgap, and this is %s; install one version everywhere", other.Version, c.Version)
+	case c.Identity != other.Identity:
+		return "with another study file, environment or agent; only connections, tasks, seeds and replicates may differ, and another study needs another name"
+	}
+	return ""
+}
+
+// passing reports whether a call to the server may succeed if it is made again.
+func passing(err error) bool {
+	switch {
+	case errors.As(err, new(*serviceerror.Unavailable)), errors.As(err, new(*serviceerror.DeadlineExceeded)),
+		errors.As(err, new(*serviceerror.ResourceExhausted)), errors.As(err, new(*serviceerror.Canceled)), errors.As(err, new(*serviceerror.Internal)):
+		return true
+	}
+	return errors.Is(err, context.DeadlineExceeded)
+}
+
+// persist makes a call for as long as the server is away.
+func persist(ctx context.Context, call func() error) error {
+	for {
+		if err := call(); !passing(err) || !pause(ctx, time.Second) {
+			return cmp.Or(ctx.Err(), err)
+		}
+	}
+}
+
+// pause reports whether it lasted its time.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

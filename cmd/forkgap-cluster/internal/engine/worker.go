@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/forkgap/forkgap/cmd/internal/cli"
+	"github.com/forkgap/forkgap/envs/study"
+)
+
+// Work implements [cli.Engine].
+func (t *Temporal) Work(ctx context.Context, m cli.Member, name string, server *study.Server) error {
+	c, err := t.dial(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	own := charter{m.Study, m.Version, server.Identity()}
+	do := func(ctx context.Context, job parcel) (r reply, err error) {
+		defer beat(ctx, func() any { return nil })()
+		data, err := job.open(ctx, c)
+		if err == nil {
+			data, err = server.Do(ctx, data)
+		}
+		if r.Worker = name; err == nil {
+			r.Answer, err = pack(ctx, c, own.queue(), data)
+		}
+		return r, err
+	}
+
+	fatal := make(chan error, 2)
+	opt := worker.Options{OnFatalError: func(err error) { fatal <- err }, DisableEagerActivities: true}
+	shared, home := opt, opt
+	shared.MaxConcurrentActivityExecutionSize, shared.MaxConcurrentActivityTaskPollers = server.Slots(), min(server.Slots(), 8)
+	home.DisableWorkflowWorker = true // It takes every job at once, so only a worker that is gone loses one.
+	for queue, opt := range map[string]worker.Options{own.queue(): shared, homeQueue(own.queue(), name): home} {
+		w := worker.New(c, queue, opt)
+		if w.RegisterActivityWithOptions(do, activity.RegisterOptions{Name: jobName}); !opt.DisableWorkflowWorker {
+			w.RegisterWorkflowWithOptions(jobWorkflow, workflow.RegisterOptions{Name: jobName})
+			w.RegisterWorkflowWithOptions(partWorkflow, workflow.RegisterOptions{Name: partName})
+		}
+		if err := w.Start(); err != nil {
+			return fmt.Errorf("the server turned the worker away (%w); check the namespace", err)
+		}
+		defer w.Stop()
+	}
+
+	// The coordinator may start later, and be replaced.
+	for {
+		if theirs, _, err := coordinating(ctx, c, m.Study); err == nil && theirs != nil && own.differs(*theirs) != "" {
+			return fmt.Errorf("%w: this worker is refused: %q is being run %s", study.ErrInput, m.Study, own.differs(*theirs))
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case err := <-fatal:
+			return err
+		case <-time.After(5 * time.Second):
+		}
+	}
+}
+
+// beat keeps an activity alive until it is stopped.
+func beat(ctx context.Context, details func() any) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	go func() {
+		for activity.RecordHeartbeat(ctx, details()); pause(ctx, min(activity.GetInfo(ctx).HeartbeatTimeout/4, time.Second)); {
+			activity.RecordHeartbeat(ctx, details())
+		}
+	}()
+	return stop
+}

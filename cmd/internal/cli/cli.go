@@ -1,0 +1,126 @@
+// Package cli holds the commands of forkgap and of forkgap-cluster: flags and printing.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/power"
+	"github.com/forkgap/forkgap/report"
+)
+
+// How long an interrupted command has to clean up after itself. A study needs longer,
+// to close its children and release its snapshots.
+const grace, studyGrace = time.Second, time.Minute
+
+// studies counts those that have parts running.
+var studies atomic.Int32
+
+// holdExit gives an interrupt the longer grace, until release is called.
+func holdExit() (release func()) {
+	studies.Add(1)
+	return func() { studies.Add(-1) }
+}
+
+// Main runs a program as this process, and returns its exit code.
+func Main(root *cobra.Command) int {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		<-signals
+		cancel()
+		awaitCleanup(signals, os.Stderr, func() bool { return studies.Load() > 0 })
+		fmt.Fprintln(os.Stderr, "forkgap: interrupted")
+		os.Exit(1)
+	}()
+	return run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// awaitCleanup returns when an interrupted command's time is up, or at a second signal.
+func awaitCleanup(signals <-chan os.Signal, stderr io.Writer, studying func() bool) {
+	// Programs such as timeout signal a process and then its group, which is one interrupt.
+	const echo = 100 * time.Millisecond
+	if time.Sleep(echo); len(signals) > 0 {
+		<-signals
+	}
+	passes := func(d time.Duration) bool {
+		select {
+		case <-signals:
+			return false
+		case <-time.After(d):
+			return true
+		}
+	}
+	if passes(grace-echo) && studying() {
+		fmt.Fprintln(stderr, "Cleaning up. Interrupt again to end at once, which may leave processes and snapshots behind.")
+		passes(studyGrace)
+	}
+}
+
+// errUsage is wrapped by errors in how a command was called.
+var errUsage = errors.New("bad usage")
+
+func usageError(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", errUsage, fmt.Sprintf(format, args...))
+}
+
+// Forkgap returns the commands of forkgap.
+func Forkgap() *cobra.Command {
+	root := &cobra.Command{Use: "forkgap", Short: "Measure how much success a fixed recovery rule leaves behind"}
+	root.AddCommand(gapCommand(), compareCommand(), synthCommand(), powerCommand(), mdeCommand(), planCommand(), validateCommand())
+	root.AddCommand(demoCommand(), initCommand(), doctorCommand(), runCommand(nil), extendCommand(nil), fidelityCommand(), auditCommand(), exportCommand())
+	root.AddCommand(reportCommand(), trapsCommand(), selectorCommand(), deployCommand(nil))
+	return root
+}
+
+// run is a whole program, and returns its exit code.
+func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
+
+	// Cobra checks flags and arguments before this, so any earlier error is one of usage.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "forkgap: interrupted")
+		return 1
+	case !started:
+		fmt.Fprintf(stderr, "forkgap: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		return 2
+	}
+	code, message := 1, err.Error()
+	for _, kind := range []error{errUsage, outcome.ErrInvalid, estim.ErrInput, power.ErrInput, study.ErrInput, report.ErrOccupied} {
+		if errors.Is(err, kind) {
+			code, message = 2, strings.Replace(message, kind.Error()+": ", "", 1)
+		}
+	}
+	lines := strings.Split(message, "\n") // An error may end in what a program printed.
+	for i, line := range lines {
+		lines[i] = report.Printable(line)
+	}
+	fmt.Fprintln(stderr, "forkgap:", strings.Join(lines, "\n  "))
+	return code
+}

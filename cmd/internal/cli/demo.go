@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forkgap/forkgap/cmd/internal/app"
+)
+
+func demoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run a whole fork study on the built-in phone",
+		Long: `Demo runs two scripted agents on every task of the built-in phone, from the fidelity gate to the
+verdict. It needs no model, browser or server. With --full it goes on to train selectors, deploy
+every arm that needs no model, measure the shift, and cluster the points.
+
+The default mix of faults was fixed before its verdict was known. The other two are designed to
+end as they are named, and show only what each verdict looks like.`,
+		Example: `  forkgap demo
+  forkgap demo --full
+  forkgap demo --mix kill --out kill-demo`,
+		Args: cobra.NoArgs,
+	}
+	var c conductor
+	c.addFlags(cmd, "the study's `folder` (default forkgap-demo, or with another mix forkgap-demo-MIX)")
+	flags := cmd.Flags()
+	flags.BoolVar(&c.full, "full", false, "run Phases 4 to 6 too")
+	mix := flags.String("mix", "default", "the phone's faults: "+strings.Join(app.DemoMixes(), ", "))
+	seeds := flags.Int("seeds", 0, "seeds of each task, in place of the demo's own")
+	replicates := flags.Int("replicates", 0, "replicates of each cell, in place of the demo's own")
+	var seed uint64
+	addSeedFlag(flags, &seed)
+	c.addStopFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		plan, err := app.DemoPlan(*mix)
+		if err != nil {
+			return err
+		}
+		if plan.Seed = seed; flags.Changed("seeds") {
+			plan.Seeds = *seeds
+		}
+		if flags.Changed("replicates") {
+			plan.Replicates = *replicates
+		}
+		if c.dir == "" {
+			c.dir = strings.TrimSuffix("forkgap-demo-"+*mix, "-default")
+		}
+		return c.conduct(cmd, plan, "")
+	}
+	return cmd
+}

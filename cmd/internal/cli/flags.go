@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/forkgap/forkgap/estim"
+)
+
+// points is a flag that is typed in percentage points and kept as a fraction.
+type points float64
+
+func (p *points) Type() string   { return "pp" }
+func (p *points) String() string { return strconv.FormatFloat(100*float64(*p), 'g', 10, 64) }
+
+func (p *points) Set(s string) error {
+	x, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(s, "pp"), "%")), 64)
+	if err != nil || !(0 <= x && x <= 100) {
+		return fmt.Errorf("give percentage points from 0 to 100, such as 8")
+	}
+	*p = points(math.Round(x*1e10) / 1e12)
+	return nil
+}
+
+// pointsList is a flag that takes a list of them.
+type pointsList struct {
+	values []float64
+	given  bool
+}
+
+func gapsOf(values ...float64) pointsList { return pointsList{values: values} }
+
+func (l *pointsList) Type() string { return "pp" }
+
+func (l *pointsList) String() string {
+	texts := make([]string, len(l.values))
+	for i := range l.values {
+		texts[i] = (*points)(&l.values[i]).String()
+	}
+	return strings.Join(texts, ",")
+}
+
+func (l *pointsList) Set(s string) error {
+	if !l.given {
+		l.values, l.given = nil, true
+	}
+	for text := range strings.SplitSeq(s, ",") {
+		var p points
+		if err := p.Set(text); err != nil {
+			return err
+		}
+		l.values = append(l.values, float64(p))
+	}
+	return nil
+}
+
+// unitWarnings points out gaps and thresholds that look like fractions.
+func unitWarnings(cmd *cobra.Command) []string {
+	var warnings []string
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		var values []float64
+		switch v := f.Value.(type) {
+		case *points:
+			values = []float64{float64(*v)}
+		case *pointsList:
+			values = v.values
+		}
+		if i := slices.IndexFunc(values, func(x float64) bool { return 0 < x && x < 0.005 }); i >= 0 {
+			typed, meant := points(values[i]), points(100*values[i])
+			warnings = append(warnings, fmt.Sprintf("--%s is in percentage points, so %s is tiny; for %s pp, write --%s %s.", f.Name, &typed, &meant, f.Name, &meant))
+		}
+	})
+	return warnings
+}
+
+func addSeedFlag(flags *pflag.FlagSet, seed *uint64) {
+	flags.Uint64Var(seed, "rng-seed", 0, "seed of all randomness; the same seed gives the same bytes")
+}
+
+func addResamplingFlags(flags *pflag.FlagSet, r *estim.Resampling) {
+	flags.StringVar((*string)(&r.Scheme), "resample", string(r.Scheme), "what to resample: task, task-seed or seed")
+	flags.IntVar(&r.Resamples, "resamples", 0, "number of resamples (default 10,000, or exact cumulants above 1,000 tasks)")
+	flags.Float64Var(&r.Level, "level", r.Level, "confidence level, as a fraction")
+	flags.IntVar(&r.Workers, "workers", 0, "number of workers, which never changes a result (default one a core)")
+	addSeedFlag(flags, &r.Seed)
+}
+
+// addRuleFlags adds the flags of the Go / Kill rule. The function that it
+// returns completes opt once they are parsed.
+func addRuleFlags(flags *pflag.FlagSet, opt *estim.GapOptions) (complete func()) {
+	t := &opt.Thresholds
+	flags.Var((*points)(&t.Go), "go", "Go needs an estimate of at least this")
+	flags.Var((*points)(&t.GoLower), "go-lower", "Go needs a lower end above this; it follows --kill unless given")
+	flags.Var((*points)(&t.Kill), "kill", "Kill needs an upper end below this")
+	flags.Float64Var(&opt.TaskCap, "task-cap", opt.TaskCap, "the most headroom that one task is assumed to hold, as a fraction")
+	flags.IntVar(&opt.Looks, "looks", opt.Looks, "number of times that the study is analysed as it grows")
+	return func() {
+		if !flags.Changed("go-lower") {
+			t.GoLower = t.Kill
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/estim"
+)
+
+// writeStudy writes a study of the phone without a pilot, and returns its path and
+// that of a folder for it.
+func writeStudy(t testing.TB, settings, more string) (path, dir string) {
+	t.Helper()
+	home := t.TempDir()
+	text := "environment: {kind: sim, settings: {" + settings + "}}\nagents: [{name: planner, kind: scripted}, {name: reactor, kind: scripted}]\n" + more
+	if !strings.Contains(more, "pilot") {
+		text += "\npilot: {points: 0}"
+	}
+	path = filepath.Join(home, "study.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path, filepath.Join(home, "out")
+}
+
+type studyJSON struct {
+	estim.GapResult
+	Verdict *estim.Verdict `json:"verdict"`
+	Gates   study.Gates
+	Pilot   *study.Pilot
+}
+
+func says(list []string, text string) bool {
+	return slices.ContainsFunc(list, func(s string) bool { return strings.Contains(s, text) })
+}
+
+func TestDemo(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "demo")
+	text := succeed(t, "", "demo --out "+dir)
+	golden(t, "demo.txt", strings.ReplaceAll(text, dir, "forkgap-demo"))
+	if headline, _, _ := strings.Cut(strings.Split(text, "\n\n")[1], "\n"); !strings.Contains(readFile(t, "../../../README.md"), headline) {
+		t.Errorf("the README does not show %q", headline)
+	}
+
+	golden(t, "../../../../docs/policies.svg", readFile(t, filepath.Join(dir, "figures", "policies-2col.svg")))
+
+	again := decode[studyJSON](t, succeed(t, "", "demo --json --out "+dir))
+	alone := decode[estim.GapResult](t, succeed(t, "", "gap --json "+dir))
+	if c := again.Gates.Counts; c.TasksWithPoint < 100 || c.Episodes != 2*c.Tasks*4 || !again.Gates.Passed || again.Gates.Looks != 1 || again.Pilot.Plan == nil {
+		t.Errorf("the demo's counts are %+v, and its gates %+v", c, again.Gates.Gates)
+	}
+	if alone.Interval != again.Interval || alone.Verdict != *again.Verdict || alone.Settings.Evidence == nil {
+		t.Errorf("gap gives %s %v, and the demo %s %v", alone.Verdict, alone.Interval, *again.Verdict, again.Interval)
+	}
+	golden(t, "audit.txt", succeed(t, "", "audit "+dir))
+	golden(t, "fidelity.txt", succeed(t, "", "fidelity "+dir))
+}
+
+func TestDesignedMixesEndAsTheyAreLabelled(t *testing.T) {
+	for _, want := range []estim.Verdict{estim.Go, estim.Kill} {
+		r := decode[studyJSON](t, succeed(t, "", "demo --json --mix "+string(want)+" --out "+t.TempDir()))
+		if *r.Verdict != want || !strings.Contains(r.Gates.Name, "designed") {
+			t.Errorf("%q ended in %s: %q", r.Gates.Name, *r.Verdict, r.Reasons)
+		}
+	}
+}
+
+func TestPlantedLeaksMakeTheVerdictInconclusive(t *testing.T) {
+	for _, leak := range []string{"clipboard", "back_stack", "files"} {
+		// Thresholds this low make any sound study a Go.
+		path, dir := writeStudy(t, "leaks: ["+leak+"]", "seeds: 1\nreplicates: 2\nanalysis: {go: 0, go_lower: 0, kill: 0}")
+		stopped := decode[studyJSON](t, succeed(t, "", "run --json "+path+" --out "+dir))
+		if g := stopped.Gates; *stopped.Verdict != estim.Inconclusive || g.Counts.Episodes > 0 || g.Gates[1].Passed || !strings.Contains(g.Gates[1].Detail, leak) {
+			t.Errorf("%s: the gates are %+v", leak, g.Gates)
+		}
+		if _, stderr, code := call(t, "", "gap "+dir); code != 2 || !strings.Contains(stderr, "inconclusive") {
+			t.Errorf("%s: gap exits with %d: %s", leak, code, stderr)
+		}
+		succeed(t, "", "run --despite-fidelity "+path+" --out "+dir)
+		for _, input := range []string{dir, filepath.Join(dir, "outcomes.csv"), dir + " " + example} {
+			if r := decode[estim.GapResult](t, succeed(t, "", "gap --json "+input)); r.Verdict != estim.Inconclusive || !says(r.Reasons, "fidelity gate failed") {
+				t.Errorf("%s: gap %s gives %s: %q", leak, input, r.Verdict, r.Reasons)
+			}
+		}
+	}
+}
+
+func TestFromInitToAnArchive(t *testing.T) {
+	t.Chdir(t.TempDir())
+	succeed(t, "", "init")
+	text := strings.NewReplacer("points: 40", "points: 0", "seeds: 3", "seeds: 1", "replicates: 5", "replicates: 2", "  kill: 3", "  kill: 2").Replace(readFile(t, "study.yaml"))
+	if err := os.WriteFile("study.yaml", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	budget := decode[study.Budget](t, succeed(t, "", "run study.yaml --dry-run --json --out out"))
+	if _, err := os.Stat("out"); err == nil {
+		t.Error("a dry run made the folder")
+	}
+
+	early := decode[studyJSON](t, succeed(t, "", "run study.yaml --out out --max-points 20 --json"))
+	peek := decode[estim.GapResult](t, succeed(t, "", "gap out --json"))
+	if early.Verdict != nil || early.Gates.Counts.Points != 20 || !says(peek.Reasons, "has not run to its end") {
+		t.Errorf("an early stop gave %v on %d points, and gap %q", early.Verdict, early.Gates.Counts.Points, peek.Reasons)
+	}
+	whole := decode[studyJSON](t, succeed(t, "", "run study.yaml --out out --json"))
+	if c := whole.Gates.Counts; whole.Verdict == nil || whole.Settings.Thresholds.Kill != 0.02 || c.Steps > budget.MostSteps || int64(c.Branches) > budget.Rollouts {
+		t.Errorf("the run gave %v with %+v, on a budget of %+v", whole.Verdict, c, budget.Line)
+	}
+
+	succeed(t, "", "extend out --seeds 2")
+	r := decode[estim.GapResult](t, succeed(t, "", "gap out --json"))
+	if r.Points <= whole.Points || r.Settings.Looks != 2 || r.Settings.Thresholds.Kill != 0.02 || r.Settings.Evidence.Partial || !says(r.Warnings, "look 2") {
+		t.Errorf("after an amendment: %d points, %+v, %q", r.Points, r.Settings, r.Warnings)
+	}
+	if r := decode[estim.GapResult](t, succeed(t, "", "gap out --json --looks 1")); !r.Settings.Evidence.Partial || !says(r.Warnings, "With --looks, this is not the rule") {
+		t.Errorf("another rule gave the warnings %q", r.Warnings)
+	}
+	sized := decode[struct{ Settings estim.GapOptions }](t, succeed(t, "", "power --pilot out --studies 4 --json"))
+	if s := sized.Settings; s.Thresholds.Kill != 0.02 || s.Looks != 1 || s.Evidence != nil {
+		t.Errorf("a pilot's folder gave the rule %+v", s)
+	}
+
+	table := readFile(t, "out/outcomes.csv")
+	if err := os.WriteFile("out/outcomes.csv", []byte(table[:strings.LastIndex(table[:len(table)/2], "\n")+1]), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if r := decode[estim.GapResult](t, succeed(t, "", "gap out --json")); !r.Settings.Evidence.Partial || !says(r.Warnings, "not the one that the study wrote") {
+		t.Errorf("an edited table gave the warnings %q", r.Warnings)
+	}
+	if succeed(t, "", "export out"); readFile(t, "out/outcomes.csv") != table {
+		t.Error("export did not write the table again")
+	}
+	succeed(t, "", "export out --bank")
+	succeed(t, "", "audit export out --size 3")
+	if !strings.HasPrefix(readFile(t, "out/bank.zip"), "PK") || strings.Count(readFile(t, "out/audit/detector.csv"), ".png") != 12 {
+		t.Error("the archive or the audit sheet is wrong")
+	}
+
+	for line, want := range map[string]string{
+		"init":                                    "exists",
+		"run study.yaml":                          "--out",
+		"run out --out out":                       "is a folder",
+		"run nothing.yaml --out out":              "forkgap init",
+		"run study.yaml --out study.yaml":         "another folder",
+		"run study.yaml --out out --until lunch":  "fidelity, pilot",
+		"demo --out out":                          "was registered with another",
+		"demo --mix sunny":                        "default, go, kill",
+		"extend out --seeds 1 --replicates 3":     "can only grow",
+		"extend study.yaml --out new --seeds 9":   "run it first",
+		"extend .":                                "has no bank.sqlite",
+		"audit import out out/audit/detector.csv": "has no answers",
+		"audit export out":                        "may hold answers",
+		"audit .":                                 "no gates.json",
+		"export out --bank --out out/bank.sqlite": "ZIP",
+	} {
+		if stdout, stderr, code := call(t, "", line); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
+			t.Errorf("forkgap %s: exit %d, output %q, error %q; want 2 and %q", line, code, stdout, stderr, want)
+		}
+	}
+}
+
+func TestStudiesWithDifferentRulesDepartInEitherOrder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for agent, threshold := range map[string]string{"planner": "8", "reactor": "9"} {
+		text := "environment: {kind: sim}\nagents: [{name: " + agent + ", kind: scripted}]\nseeds: 1\nreplicates: 2\npilot: {points: 0}\nanalysis: {go: " + threshold + "}"
+		if err := os.WriteFile("study.yaml", []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		succeed(t, "", "run study.yaml --out "+agent)
+	}
+	for _, both := range []string{"planner reactor", "reactor planner"} {
+		if _, stderr, code := call(t, "", "gap "+both); code != 2 || !strings.Contains(stderr, "settle that with --go\n") {
+			t.Errorf("gap %s exits with %d: %s", both, code, stderr)
+		}
+		r := decode[estim.GapResult](t, succeed(t, "", "gap --json --go 8 "+both))
+		if !r.Settings.Evidence.Partial || !says(r.Warnings, "With --go, this is not the rule") {
+			t.Errorf("gap %s warns %q", both, r.Warnings)
+		}
+	}
+}
