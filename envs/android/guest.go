@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs/android/internal/adb"
+	"github.com/forkgap/forkgap/internal/nap"
 )
 
 // A pace holds the waits for a device.
@@ -107,7 +108,7 @@ func (g *guest) await(ctx context.Context, script, answer string) error {
 			g.nudge(ctx)
 			nudgeAt = time.Now().Add(2 * g.pace.nudge)
 		}
-		if sleep(ctx, g.pace.poll) != nil {
+		if nap.For(ctx, g.pace.poll) != nil {
 			return fmt.Errorf("the device did not come back (%s): %w", state, context.Cause(ctx))
 		}
 	}
@@ -118,7 +119,7 @@ func (g *guest) nudge(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, g.pace.probe)
 	defer cancel()
 	_ = g.Reconnect(ctx)
-	_ = sleep(ctx, g.pace.poll)
+	_ = nap.For(ctx, g.pace.poll)
 	_ = g.Announce(ctx, consolePort(g.Serial)+1)
 }
 
@@ -164,14 +165,5 @@ func (g *guest) keepClock(ctx context.Context, want int64, since time.Time) erro
 		if _, err := g.try(ctx, fmt.Sprint("date -u @", want)); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return ctx.Err()
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

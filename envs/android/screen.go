@@ -8,6 +8,8 @@ import (
 	"image"
 	"image/png"
 	"strings"
+
+	"github.com/forkgap/forkgap/internal/nap"
 )
 
 // A window is the active one, which is all that uiautomator describes.
@@ -48,7 +50,7 @@ func (g *guest) look(ctx context.Context) (*window, error) {
 		} else if try == dumps {
 			return nil, fmt.Errorf("%s: uiautomator gave no tree in %d tries (%q); stop whatever else reads the screen, such as Appium or AndroidWorld's own server", g.Serial, dumps, out)
 		}
-		if err := sleep(ctx, g.pace.poll); err != nil {
+		if err := nap.For(ctx, g.pace.poll); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +101,7 @@ func (g *guest) screenshot(ctx context.Context) (file []byte, size image.Config,
 			return file, size, nil
 		}
 		said = fmt.Sprintf("%d bytes, and %.200q", len(out.Stdout), out.Stderr)
-		if err := sleep(ctx, g.pace.poll); err != nil {
+		if err := nap.For(ctx, g.pace.poll); err != nil {
 			return nil, size, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/nap"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
@@ -139,7 +140,7 @@ func (x *call) run(ctx context.Context) error {
 			if x.pause.extend(a.wait); failures == x.conn.Retries {
 				return fmt.Errorf("%w, in %s; check connection.url, that the server is up, and what its log says", a.err, phrase.Count(failures+1, "attempt"))
 			}
-			if err := sleep(ctx, backoff(failures)); err != nil {
+			if err := nap.For(ctx, backoff(failures)); err != nil {
 				return err
 			}
 			failures++
@@ -158,7 +159,7 @@ func (x *call) await(ctx context.Context) error {
 			x.ledger.warnOnce(x.Client, "is told to wait for %v, and all workers wait with it. Later waits are not announced.", wait.Round(time.Second))
 		}
 		start := time.Now()
-		err := sleep(ctx, wait)
+		err := nap.For(ctx, wait)
 		if x.waited += time.Since(start); err != nil {
 			return err
 		}

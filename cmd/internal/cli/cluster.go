@@ -6,16 +6,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/report"
 )
 
@@ -127,8 +126,8 @@ if its version of forkgap, of the environment or of an agent does.`,
 		if err := os.MkdirAll(*dir, 0o755); err != nil {
 			return usageError("%v; name another folder with --dir", err)
 		}
-		lock := flock.New(filepath.Join(*dir, ".bank.lock"))
-		if ok, _ := lock.TryLock(); !ok {
+		lock, err := bank.Lock(*dir)
+		if err != nil {
 			return usageError("%s is in use by another forkgap, or cannot be written to; give this worker its own --dir", *dir)
 		}
 		defer lock.Close()

@@ -82,7 +82,7 @@ type deployOutput struct {
 }
 
 func (d *deployer) selectorFolder() string {
-	return cmp.Or(d.selectors, filepath.Join(d.dir, "selectors"))
+	return cmp.Or(d.selectors, filepath.Join(d.dir, selectorFolder))
 }
 
 func (d *deployer) deploy(cmd *cobra.Command, plan *study.Plan, origin string) (*deployOutput, error) {

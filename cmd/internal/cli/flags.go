@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/estim/outcome"
 )
 
 // points is a flag that is typed in percentage points and kept as a fraction.
@@ -105,4 +106,19 @@ func addRuleFlags(flags *pflag.FlagSet, opt *estim.GapOptions) (complete func())
 			t.GoLower = t.Kill
 		}
 	}
+}
+
+// addValueFlags adds those that say what a rollout is worth, and what is near the best.
+func addValueFlags(flags *pflag.FlagSet, opt *estim.GapOptions) {
+	flags.Float64Var(&opt.Lambda, "lambda", opt.Lambda, "price of one unit of cost, where a success is worth 1")
+	flags.Float64Var(&opt.Mu, "mu", opt.Mu, "price of a side effect, beyond the lost success")
+	flags.StringVar((*string)(&opt.Cost), "cost", string(opt.Cost), "the column that --lambda prices: steps, llm_calls, tokens or latency_ms")
+	flags.Var((*points)(&opt.Epsilon), "epsilon", "how far below a point's best action another still counts as near it")
+}
+
+func checkValueFlags(flags *pflag.FlagSet, opt *estim.GapOptions) error {
+	if opt.Cost != outcome.Steps && !flags.Changed("lambda") {
+		return usageError("the default --lambda is a price for steps; give one for %s", opt.Cost)
+	}
+	return nil
 }

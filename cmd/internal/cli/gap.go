@@ -92,10 +92,7 @@ func newAnalysis(cmd *cobra.Command) *analysis {
 	flags.StringVar(&a.cells, "cells", "", "write each cell's success rate, raw and shrunk, to this CSV `file`")
 	a.completeRule = addRuleFlags(flags, opt)
 	flags.StringSliceVar(&opt.MainStrata, "main-strata", opt.MainStrata, "columns whose every value must earn a Kill: agent, benchmark, app, family, or none")
-	flags.Float64Var(&opt.Lambda, "lambda", opt.Lambda, "price of one unit of cost, where a success is worth 1")
-	flags.Float64Var(&opt.Mu, "mu", opt.Mu, "price of a side effect, beyond the lost success")
-	flags.StringVar((*string)(&opt.Cost), "cost", string(opt.Cost), "the column that --lambda prices: steps, llm_calls, tokens or latency_ms")
-	flags.Var((*points)(&opt.Epsilon), "epsilon", "how far below a point's best action another still counts as near it")
+	addValueFlags(flags, opt)
 	addResamplingFlags(flags, &opt.Resampling)
 	a.in.addFlags(flags)
 	return a
@@ -106,9 +103,9 @@ func (a *analysis) checkFlags(cmd *cobra.Command, paths []string) error {
 	if a.completeRule(); slices.Equal(a.opt.MainStrata, []string{"none"}) {
 		a.opt.MainStrata = []string{}
 	}
-	switch {
-	case a.opt.Cost != outcome.Steps && !flags.Changed("lambda"):
-		return usageError("the default --lambda is a price for steps; give one for %s", a.opt.Cost)
+	switch err := checkValueFlags(flags, &a.opt); {
+	case err != nil:
+		return err
 	case a.points < 0 || a.points > 1_000_000:
 		return usageError("--points is %d; give 0 to 1,000,000", a.points)
 	case !flags.Changed("cells"):

@@ -57,10 +57,7 @@ and saves the selectors there for deploy. For any other table, --out says where 
 	flags.IntVar(&opt.Examples, "examples", opt.Examples, "the most examples in one prompt")
 	flags.StringSliceVar(&opt.Splits, "splits", nil, "what to hold out besides tasks: family, app or agent, or task for none (default all)")
 	flags.IntVar(&opt.Folds, "folds", opt.Folds, "number of folds of tasks")
-	flags.Float64Var(&opt.Lambda, "lambda", opt.Lambda, "price of one unit of cost, where a success is worth 1")
-	flags.Float64Var(&opt.Mu, "mu", opt.Mu, "price of a side effect, beyond the lost success")
-	flags.StringVar((*string)(&opt.Cost), "cost", string(opt.Cost), "the column that --lambda prices: steps, llm_calls, tokens or latency_ms")
-	flags.Var((*points)(&opt.Epsilon), "epsilon", "how far below a point's best action another still counts as near it")
+	addValueFlags(flags, &opt.GapOptions)
 	addResamplingFlags(flags, &opt.Resampling)
 	t.in.addFlags(flags)
 	cmd.RunE = t.run
@@ -68,9 +65,9 @@ and saves the selectors there for deploy. For any other table, --out says where 
 }
 
 func (t *trainer) run(cmd *cobra.Command, paths []string) error {
-	switch {
-	case t.opt.Cost != outcome.Steps && !t.flags.Changed("lambda"):
-		return usageError("the default --lambda is a price for steps; give one for %s", t.opt.Cost)
+	switch err := checkValueFlags(t.flags, &t.opt.GapOptions); {
+	case err != nil:
+		return err
 	case t.model == "" && (t.flags.Changed("model") || t.flags.Changed("examples")):
 		return usageError("the prompted selector needs a model; name its YAML file with --model")
 	}

@@ -60,9 +60,9 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(d.selectorFolder(), d.collect+".json")
+	path := filepath.Join(d.selectorFolder(), selectorFile(selector.Kind(d.collect)))
 	s, err := loadSelector(path)
-	fixed, fixedErr := loadSelector(filepath.Join(d.selectorFolder(), "fixed.json"))
+	fixed, fixedErr := loadSelector(filepath.Join(d.selectorFolder(), selectorFile(selector.Fixed)))
 	if err = cmp.Or(err, fixedErr); err != nil {
 		return nil, err
 	} else if _, err := presentSelectors(d.dir, g); err != nil {
@@ -144,7 +144,7 @@ func readShift(dir string) *shiftOutput {
 func readShifts(dir string, g *study.Gates) (shifts []*shiftOutput, warnings []string) {
 	for _, kind := range shiftKinds {
 		s := readShift(shiftFolder(dir, kind))
-		if s != nil && g != nil && s.Outcomes == g.Outcomes && s.File == digestOf(filepath.Join(dir, "selectors", kind+".json")) {
+		if s != nil && g != nil && s.Outcomes == g.Outcomes && s.File == digestOf(filepath.Join(dir, selectorFolder, selectorFile(selector.Kind(kind)))) {
 			shifts = append(shifts, s)
 		} else if s != nil {
 			warnings = append(warnings, fmt.Sprintf("The shift of the %s selector is left out of the report, since the table or that selector has changed.", kind))

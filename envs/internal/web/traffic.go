@@ -7,6 +7,8 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+
+	"github.com/forkgap/forkgap/internal/nap"
 )
 
 // traffic follows what a tab is loading.
@@ -74,17 +76,8 @@ func (t *traffic) wait(ctx context.Context) (stirred bool, err error) {
 		if !busy {
 			return stirred, nil
 		}
-		if err := sleep(ctx, 2*time.Millisecond); err != nil {
+		if err := nap.For(ctx, 2*time.Millisecond); err != nil {
 			return false, err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/forkgap/forkgap/cmd/internal/cli"
 	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/nap"
 )
 
 // A coordinator has the jobs of one run done.
@@ -73,7 +74,7 @@ func (c *coordinator) Admit(ctx context.Context, identity string) error {
 // stand keeps the study's workflow running. It ends when the server has been away.
 func (c *coordinator) stand(ctx context.Context) {
 	opt := client.StartWorkflowOptions{ID: studyID(c.Study), TaskQueue: studyID(c.Study), WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING}
-	for again := true; again; again = pause(ctx, time.Second) {
+	for again := true; again; again = nap.For(ctx, time.Second) == nil {
 		if run, err := c.client.ExecuteWorkflow(ctx, opt, studyName, c.charter, c.heartbeat); err == nil {
 			_ = run.Get(ctx, nil)
 		}
@@ -91,7 +92,7 @@ func (c *coordinator) announce(ctx context.Context) error {
 
 // watch says why nothing happens, when that is so.
 func (c *coordinator) watch(ctx context.Context) {
-	for said := ""; pause(ctx, 10*time.Second); {
+	for said := ""; nap.For(ctx, 10*time.Second) == nil; {
 		trouble := ""
 		if names, err := workers(ctx, c.client, c.queue()); err != nil {
 			trouble = "The Temporal server does not answer. The run goes on when it does."

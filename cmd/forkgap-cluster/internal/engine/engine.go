@@ -25,6 +25,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/nap"
 )
 
 // Temporal is a [cli.Engine].
@@ -94,18 +95,8 @@ func passing(err error) bool {
 // persist makes a call for as long as the server is away.
 func persist(ctx context.Context, call func() error) error {
 	for {
-		if err := call(); !passing(err) || !pause(ctx, time.Second) {
+		if err := call(); !passing(err) || nap.For(ctx, time.Second) != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
-	}
-}
-
-// pause reports whether it lasted its time.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forkgap/forkgap/cmd/internal/cli"
 	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/nap"
 )
 
 // Work implements [cli.Engine].
@@ -69,7 +70,7 @@ func (t *Temporal) Work(ctx context.Context, m cli.Member, name string, server *
 func beat(ctx context.Context, details func() any) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	go func() {
-		for activity.RecordHeartbeat(ctx, details()); pause(ctx, min(activity.GetInfo(ctx).HeartbeatTimeout/4, time.Second)); {
+		for activity.RecordHeartbeat(ctx, details()); nap.For(ctx, min(activity.GetInfo(ctx).HeartbeatTimeout/4, time.Second)) == nil; {
 			activity.RecordHeartbeat(ctx, details())
 		}
 	}()
