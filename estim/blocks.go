@@ -2,6 +2,7 @@ package estim
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -17,6 +18,9 @@ type blocker struct {
 	hashes []uint64
 	runs   []run
 	starts []int // Where each macro's runs begin, and then their end.
+
+	// coins holds, by block, the hashes of a failure and a success.
+	coins [][2]uint64
 }
 
 // A run is one rollout of the j-th macro.
@@ -73,7 +77,10 @@ func (b *blocker) assignGrid(f *forks, p *fork) bool {
 		return false
 	}
 	b.macros, b.hashes = b.macros[:0], b.hashes[:0]
-	last := int32(-1)
+	for block := int32(len(b.coins)); int(block) < n; block++ {
+		b.coins = append(b.coins, [2]uint64{hashOutcome(0, block), hashOutcome(1, block)})
+	}
+	last, first, coins := int32(-1), rows[:n], b.coins[:n]
 	for from := 0; from < len(rows); from += n {
 		cell := rows[from:][:n]
 		action, hash := cell[0].Action, uint64(0)
@@ -82,10 +89,16 @@ func (b *blocker) assignGrid(f *forks, p *fork) bool {
 		}
 		for block := range cell {
 			r := &cell[block]
-			if !r.Usable() || r.Replicate != rows[block].Replicate {
+			if !r.Usable() || r.Replicate != first[block].Replicate {
 				return false
 			}
-			hash += hashOutcome(r.Outcome(), int32(block))
+			// Which of 0 and 1 it is cannot be predicted, so nothing branches on that.
+			bits := math.Float64bits(r.Outcome())
+			if won := bits >> 61 & 1; bits == won*math.Float64bits(1) {
+				hash += coins[block][won]
+			} else {
+				hash += hashOutcome(r.Outcome(), int32(block))
+			}
 		}
 		b.macros, b.hashes, last = append(b.macros, action), append(b.hashes, hash), action
 	}

@@ -89,6 +89,7 @@ type groups struct {
 	*model
 	mean, residual [maxGroups][]float64 // By feasible macro.
 	pairs          float64
+	merged         map[int][]float64 // By point with many blocks: each group's mean and residual.
 
 	kept   float64   // The number of blocks outside the pair.
 	own    []float64 // Their mean residual.
@@ -97,36 +98,38 @@ type groups struct {
 }
 
 func newGroups(md *model) *groups {
-	g := &groups{model: md, own: make([]float64, md.Macros), width: make([]float64, md.Macros)}
+	g := &groups{model: md, merged: map[int][]float64{}, own: make([]float64, md.Macros), width: make([]float64, md.Macros)}
 	for n := range maxGroups {
 		g.mean[n], g.residual[n] = make([]float64, md.Macros), make([]float64, md.Macros)
 	}
 	return g
 }
 
-// eachPair holds out every pair of point i's groups.
-func (g *groups) eachPair(i int, visit func(first, second int)) {
-	p := &g.Points[i]
-	k, blocks := len(p.Macros), len(g.level[i])
-	overall := g.overall[i][:k]
-	count := min(blocks, maxGroups)
-	if count < 2 || k < 2 {
-		return
-	}
-	var size [maxGroups]float64
+// manyBlocks is the number from which it pays to keep a point's merged groups for
+// its second visit.
+const manyBlocks = 4 * maxGroups
+
+// merge deals point i's blocks into count groups, and returns their sizes.
+func (g *groups) merge(i, count int) (size [maxGroups]float64) {
+	p, levels := &g.Points[i], g.level[i]
+	k, blocks, overall, saved := len(p.Macros), len(levels), g.overall[i], g.merged[i]
 	for n := range count {
-		mean, residual, level := g.mean[n][:k], g.residual[n][:k], g.level[i][n]
-		if size[n] = 1; n+count >= blocks {
+		mean, residual, level := g.mean[n][:k], g.residual[n][:k], levels[n]
+		g.mean[n], g.residual[n], size[n] = mean, residual, 1
+		if n+count >= blocks {
 			for j, y := range p.Y[n*k:][:k] {
 				mean[j], residual[j] = y, y-level-overall[j]
 			}
-			g.mean[n], g.residual[n] = mean, residual
+			continue
+		}
+		if size[n] = float64((blocks - n + count - 1) / count); saved != nil {
+			copy(mean, saved[2*n*k:])
+			copy(residual, saved[(2*n+1)*k:])
 			continue
 		}
 		copy(mean, p.Y[n*k:])
 		for b := n + count; b < blocks; b += count {
-			size[n]++
-			level += g.level[i][b]
+			level += levels[b]
 			for j, y := range p.Y[b*k:][:k] {
 				mean[j] += y
 			}
@@ -135,9 +138,21 @@ func (g *groups) eachPair(i int, visit func(first, second int)) {
 		for j, sum := range mean {
 			mean[j], residual[j] = sum*share, (sum-level)*share-overall[j]
 		}
-		g.mean[n], g.residual[n] = mean, residual
+		if blocks >= manyBlocks {
+			g.merged[i] = append(append(slices.Grow(g.merged[i], 2*k*(count-n)), mean...), residual...)
+		}
 	}
+	return size
+}
 
+// eachPair holds out every pair of point i's groups.
+func (g *groups) eachPair(i int, visit func(first, second int)) {
+	k, blocks := len(g.Points[i].Macros), len(g.level[i])
+	count := min(blocks, maxGroups)
+	if count < 2 || k < 2 {
+		return
+	}
+	size, overall := g.merge(i, count), g.overall[i][:k]
 	g.pairs, g.own, g.width = float64(count*(count-1)/2), g.own[:k], g.width[:k]
 	own, contrast, noise := g.own, g.contrast[i][:k], loud*g.parts[i].noise
 	for first := range count {
