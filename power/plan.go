@@ -262,7 +262,7 @@ func (p *search) adaptive(ctx context.Context, uniform Design) (*Candidate, erro
 		most := p.affordable(d, budget)
 		d.Adaptive = true
 		var err error
-		if d.Replicates, err = p.fewestReplicates(ctx, d, most, most); err != nil {
+		if d.Replicates, err = p.fewestReplicates(ctx, d, most, most, math.Inf(1)); err != nil {
 			return nil, err
 		}
 		for 0 < d.Replicates && d.Replicates <= most {

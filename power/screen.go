@@ -2,6 +2,7 @@ package power
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 )
@@ -96,16 +97,28 @@ func (p *search) promising(ctx context.Context, d Design) (bool, error) {
 	return true, nil
 }
 
-// fewestReplicates returns the fewest that make a shape promising, or 0.
-func (p *search) fewestReplicates(ctx context.Context, d Design, start, most int) (int, error) {
+// errDearer ends the fitting of a shape that is seen to cost too much.
+var errDearer = errors.New("the shape is too dear")
+
+// fewestReplicates returns the fewest that make a shape promising, or 0. If a
+// design of more steps than enough fails, it returns those replicates and errDearer.
+func (p *search) fewestReplicates(ctx context.Context, d Design, start, most int, enough float64) (int, error) {
 	steps := ladder{1, most, 0.08}
 	if d.Adaptive {
 		steps.least = firstReplicates + 1
 	}
-	return steps.smallest(start, 1.25, func(replicates int) (bool, error) {
+	n, err := steps.smallest(start, 1.25, func(replicates int) (bool, error) {
 		d.Replicates = replicates
-		return p.promising(ctx, d)
+		ok, err := p.promising(ctx, d)
+		if !ok && err == nil && replicates >= fewReplicates && p.steps(d) > enough {
+			err = errDearer
+		}
+		return ok, err
 	})
+	if errors.Is(err, errDearer) {
+		n = d.Replicates
+	}
+	return n, err
 }
 
 // screen returns the promising designs that are nearly the cheapest. Cost rises
@@ -118,30 +131,50 @@ func (p *search) screen(ctx context.Context) (found []Design, err error) {
 	if first < 0 {
 		return nil, err
 	}
+	keep := func(d Design) {
+		if d.Replicates > 0 && !slices.Contains(found, d) {
+			best, found = min(best, p.steps(d)), append(found, d)
+		}
+	}
+
+	// The shape that ends a walk is the dearest to fit, and is seldom wanted.
+	type unfinished struct {
+		failed Design
+		best   float64
+	}
+	var ends []unfinished
 	for _, walk := range [][2]int{{first, 1}, {first - 1, -1}} {
 		for i := walk[0]; 0 <= i && i < len(shapes); i += walk[1] {
-			d, err := p.cheapest(ctx, shapes[i], best)
-			if err != nil {
+			d, err := p.cheapest(ctx, shapes[i], best, clearlyDearer*best)
+			if errors.Is(err, errDearer) {
+				ends = append(ends, unfinished{d, best})
+				break
+			} else if err != nil {
 				return nil, err
 			}
-			if d.Replicates == 0 {
-				break
-			}
-			if best = min(best, p.steps(d)); !slices.Contains(found, d) {
-				found = append(found, d)
-			}
-			if p.steps(d) > clearlyDearer*best {
+			if keep(d); d.Replicates == 0 || p.steps(d) > clearlyDearer*best {
 				break
 			}
 		}
+	}
+	for _, end := range ends {
+		cheaper := slices.DeleteFunc(slices.Clone(found), func(d Design) bool { return p.steps(d) > p.steps(end.failed) })
+		if len(cheaper) > runnersUp || len(cheaper) > 0 && p.brief.CheapestOnly {
+			continue
+		}
+		d, err := p.cheapest(ctx, end.failed, end.best, math.Inf(1))
+		if err != nil {
+			return nil, err
+		}
+		keep(d)
 	}
 	return found, nil
 }
 
 // cheapest fits replicates to a shape, for little more than the best steps so
-// far. They are 0 if that is too few.
-func (p *search) cheapest(ctx context.Context, d Design, best float64) (_ Design, err error) {
-	d.Replicates, err = p.fewestReplicates(ctx, d, p.affordable(d, best), p.affordable(d, nearlyAsCheap*best))
+// far. They are 0 if that is too few. enough is as for fewestReplicates.
+func (p *search) cheapest(ctx context.Context, d Design, best, enough float64) (_ Design, err error) {
+	d.Replicates, err = p.fewestReplicates(ctx, d, p.affordable(d, best), p.affordable(d, nearlyAsCheap*best), enough)
 	if 0 < d.Replicates && d.Replicates < fewReplicates {
 		trimmed := d
 		d.Tasks, err = ladder{min(p.Rule.KillTasks(), d.Tasks), d.Tasks, 0.05}.smallest(d.Tasks, 1.1, func(tasks int) (bool, error) {
