@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"image"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,44 +29,6 @@ func sameElement(a, b envs.Element) bool {
 	}
 	return a == b
 }
-
-const (
-	// faintChange is the share of a screen that a clock or a caret may change.
-	faintChange = 0.002
-
-	// pixelGrid is the number of pixels that are sampled along each side.
-	pixelGrid = 128
-)
-
-// pixelChange returns the share of the screen whose colour clearly changed, and
-// whether both observations have a screenshot to tell it from.
-func pixelChange(before, after *envs.Observation) (share float64, known bool, err error) {
-	if before.Screenshot == nil || after.Screenshot == nil {
-		return 0, false, nil
-	}
-	a, err := before.Screenshot.Image()
-	if err != nil {
-		return 0, false, err
-	}
-	b, err := after.Screenshot.Image()
-	if err != nil {
-		return 0, false, err
-	}
-	sample := func(img image.Image, i int) [3]int {
-		r := img.Bounds()
-		red, green, blue, _ := img.At(r.Min.X+(2*(i%pixelGrid)+1)*r.Dx()/(2*pixelGrid), r.Min.Y+(2*(i/pixelGrid)+1)*r.Dy()/(2*pixelGrid)).RGBA()
-		return [3]int{int(red >> 8), int(green >> 8), int(blue >> 8)}
-	}
-	changed := 0
-	for i := range pixelGrid * pixelGrid {
-		if p, q := sample(a, i), sample(b, i); abs(p[0]-q[0])+abs(p[1]-q[1])+abs(p[2]-q[2]) > 48 {
-			changed++
-		}
-	}
-	return float64(changed) / (pixelGrid * pixelGrid), true, nil
-}
-
-func abs(x int) int { return max(x, -x) }
 
 // A view reads an element tree.
 type view []envs.Element
