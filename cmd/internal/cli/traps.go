@@ -55,7 +55,7 @@ It needs Chromium, and no model.`,
 	flags.IntVar(&opt.Arrangements, "arrangements", opt.Arrangements, "number of arrangements of the page")
 	flags.IntVar(&opt.MaxSteps, "max-steps", opt.MaxSteps, "an episode's budget of steps, the guard's included")
 	flags.StringVar(&opt.Chromium, "chromium", "", "the browser's `program` (default the one on PATH)")
-	flags.IntVar(&opt.Workers, "workers", 0, "number of browsers, which never changes a result (default one a core)")
+	flags.IntVar(&opt.Workers, "workers", 0, "number of browsers, which never changes a result (default two a core)")
 	addSeedFlag(flags, &opt.Seed)
 	return cmd
 }

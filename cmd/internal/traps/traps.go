@@ -115,11 +115,14 @@ func Run(ctx context.Context, opt Options) (*Result, error) {
 	return r, nil
 }
 
+// browsersACore is more than one, since a browser spends much of a step waiting for its next frame.
+const browsersACore = 2
+
 func playAll(ctx context.Context, driver envs.Driver, episodes []episode, opt Options) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var next, done atomic.Int64
-	workers := min(cmp.Or(opt.Workers, runtime.GOMAXPROCS(0)), len(episodes))
+	workers := min(cmp.Or(opt.Workers, browsersACore*runtime.GOMAXPROCS(0)), len(episodes))
 	parallel.Each(workers, workers, func(int) {
 		env, err := driver.Open(ctx)
 		if err != nil {

@@ -86,7 +86,7 @@ const mostLoads = 40
 // tick moves the clock to an instant, and waits for all that then happens.
 func (t *Tab) tick(ctx context.Context, now int64) error {
 	t.now = now
-	return t.calm(ctx, false)
+	return t.calm(ctx, false, false)
 }
 
 // rest waits for all that an input has set off, without moving the clock.
@@ -94,12 +94,15 @@ func (t *Tab) rest(ctx context.Context) error {
 	if _, err := t.traffic.wait(ctx); err != nil {
 		return err
 	}
-	return t.calm(ctx, true)
+	return t.calm(ctx, true, false)
 }
 
-func (t *Tab) calm(ctx context.Context, loaded bool) error {
+// calm runs the page until it has nothing left to do. With frame set, it gets at least
+// one real frame.
+func (t *Tab) calm(ctx context.Context, loaded, frame bool) error {
+	const run = "([now, loaded, frame]) => { __forkgap.dirty ||= frame; return __forkgap.run(now, loaded) }"
 	for range mostLoads {
-		err := t.Eval(ctx, "([now, loaded]) => __forkgap.run(now, loaded)", []any{t.now, loaded}, &t.next)
+		err := t.Eval(ctx, run, []any{t.now, loaded, frame}, &t.next)
 		left := navigated(err)
 		if left {
 			t.traffic.begin("left", 20*time.Millisecond)
@@ -115,10 +118,7 @@ func (t *Tab) calm(ctx context.Context, loaded bool) error {
 
 // Pass lets time go by on the page's clock, as fast as the page can follow.
 func (t *Tab) Pass(ctx context.Context, d time.Duration) error {
-	if err := t.Eval(ctx, "() => { __forkgap.dirty = true }", nil, nil); err != nil && !navigated(err) {
-		return err
-	}
-	end, err := t.now+d.Milliseconds(), t.tick(ctx, t.now)
+	end, err := t.now+d.Milliseconds(), t.calm(ctx, false, true)
 	for spins := 0; err == nil && (t.now < end || t.next <= end && spins < mostLoads); {
 		if spins++; t.next > t.now {
 			spins = 0
