@@ -38,19 +38,20 @@ linters:
             - { pkg: github.com/spf13, desc: only cmd reads flags }
             - { pkg: flag$, desc: only cmd reads flags }
         below-report:
-          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/report/**"]
+          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/report/**", "!${base-path}/internal/present/**"]
           deny:
-            - { pkg: github.com/forkgap/forkgap/report, desc: only cmd imports report }
+            - { pkg: github.com/forkgap/forkgap/report, desc: report is for users }
+            - { pkg: github.com/forkgap/forkgap/internal/present, desc: only cmd and report present results }
         statistics:
-          files: ["${base-path}/bootstrap/**", "${base-path}/estim/**", "${base-path}/power/**"]
+          files: ["${base-path}/bootstrap/**", "${base-path}/estim/**", "${base-path}/power/**", "${base-path}/internal/shift/**"]
           deny:
             - { pkg: github.com/forkgap/forkgap/envs, desc: the statistics see only tables }
             - { pkg: github.com/forkgap/forkgap/sim, desc: the statistics see only tables }
             - { pkg: github.com/forkgap/forkgap/internal/bank, desc: the statistics see only tables }
         below-study:
-          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/report/**", "!${base-path}/envs/study/**"]
+          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/present/**", "!${base-path}/envs/study/**"]
           deny:
-            - { pkg: github.com/forkgap/forkgap/envs/study, desc: only cmd and report import study }
+            - { pkg: github.com/forkgap/forkgap/envs/study, desc: only cmd and present import study }
         no-concrete-environment:
           files: ["${base-path}/envs/**", "${base-path}/internal/**", "${base-path}/report/**", "!$test"]
           deny:
@@ -67,7 +68,7 @@ linters:
             - { pkg: github.com/forkgap/forkgap/power, desc: only study turns runs into tables }
             - { pkg: github.com/forkgap/forkgap/internal/bank, desc: only study writes the bank }
         below-power:
-          files: ["${base-path}/bootstrap/**", "${base-path}/estim/**", "${base-path}/internal/**"]
+          files: ["${base-path}/bootstrap/**", "${base-path}/estim/**", "${base-path}/internal/**", "!${base-path}/internal/present/**"]
           deny:
             - { pkg: github.com/forkgap/forkgap/power, desc: power is a higher layer }
         below-ingest:

@@ -10,7 +10,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/internal/phrase"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 const aFolder = "the study's folder"
@@ -32,7 +32,7 @@ blinded sheet, have someone answer it, and import it.`,
 			if err != nil {
 				return err
 			}
-			return out.print(cmd, g, nil, func(w io.Writer) error { return report.AuditText(w, g) })
+			return out.print(cmd, g, nil, func(w io.Writer) error { return present.AuditText(w, g) })
 		},
 	}
 	out.addFlags(cmd)
@@ -63,7 +63,7 @@ no. The sheet does not say what the detector or the first verifier found.`,
 		}
 		return out.print(cmd, map[string]any{"forkgap_format": 1, "sheet": path, "questions": questions}, nil, func(w io.Writer) error {
 			_, err := fmt.Fprintf(w, "Wrote %s to %s.\nAnswer them from the top, with yes or no in the column answer, and then:\n  forkgap audit import %s %[2]s\n",
-				phrase.Count(questions, "question"), report.Printable(shellQuote(path)), report.Printable(shellQuote(args[0])))
+				phrase.Count(questions, "question"), present.Printable(shellQuote(path)), present.Printable(shellQuote(args[0])))
 			return err
 		})
 	}
@@ -85,7 +85,7 @@ func auditImportCommand() *cobra.Command {
 			}
 			return out.print(cmd, imported, nil, func(w io.Writer) error {
 				fmt.Fprintf(w, "Stored %s, of which %d replaced another.\n\n", phrase.Count(imported.Answers, "answer"), imported.Changed)
-				return report.AuditText(w, imported.Gates)
+				return present.AuditText(w, imported.Gates)
 			})
 		},
 	}

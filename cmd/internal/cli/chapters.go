@@ -11,12 +11,12 @@ import (
 
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim/selector"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 // addChapters adds to a report whatever a study's folder holds of Phases 4 to 6. The
 // gates are nil if it was only deployed.
-func addChapters(cmd *cobra.Command, c *report.Contents, dir string, g *study.Gates) {
+func addChapters(cmd *cobra.Command, c *present.Contents, dir string, g *study.Gates) {
 	if g != nil {
 		chapters, warnings := selectorChapters(dir, g)
 		c.Chapters, c.Warnings = chapters, joined(c.Warnings, warnings)
@@ -25,13 +25,13 @@ func addChapters(cmd *cobra.Command, c *report.Contents, dir string, g *study.Ga
 	if err != nil && !os.IsNotExist(err) {
 		c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The deployment is left out: %v.", err)})
 	} else if err == nil {
-		c.Chapters, c.Warnings = append(c.Chapters, report.DeploymentChapter(d.Deployment, d.Comparison)), joined(c.Warnings, d.Warnings, otherSelectors(dir, d.Deployment))
-		c.Provenance.Inputs = append(c.Provenance.Inputs, report.Input{Path: "episodes.csv", SHA256: d.Deployment.Episodes})
+		c.Chapters, c.Warnings = append(c.Chapters, present.DeploymentChapter(d.Deployment, d.Comparison)), joined(c.Warnings, d.Warnings, otherSelectors(dir, d.Deployment))
+		c.Provenance.Inputs = append(c.Provenance.Inputs, present.Input{Path: "episodes.csv", SHA256: d.Deployment.Episodes})
 	}
 	shifts, stale := readShifts(dir, g)
 	c.Warnings = joined(c.Warnings, stale)
 	for _, s := range shifts {
-		c.Chapters, c.Warnings = append(c.Chapters, report.ShiftChapter(s.Result)), joined(c.Warnings, s.Warnings)
+		c.Chapters, c.Warnings = append(c.Chapters, present.ShiftChapter(s.Result)), joined(c.Warnings, s.Warnings)
 	}
 }
 
@@ -55,8 +55,8 @@ func otherSelectors(dir string, d *study.Deployment) []string {
 
 // refreshReport writes the report in a study's folder again, with all that it holds.
 func refreshReport(cmd *cobra.Command, dir string) error {
-	contents, seed := &report.Contents{}, uint64(0)
-	var inputs []report.Input
+	contents, seed := &present.Contents{}, uint64(0)
+	var inputs []present.Input
 	g, err := study.ReadGates(dir)
 	switch {
 	case os.IsNotExist(err):
@@ -74,16 +74,16 @@ func refreshReport(cmd *cobra.Command, dir string) error {
 		if contents, err = (&conductor{dir: dir}).analyse(cmd, &result); err != nil {
 			return err
 		}
-		contents.JSON, contents.Warnings, inputs = result, result.Warnings, []report.Input{{Path: "outcomes.csv", SHA256: g.Outcomes}}
+		contents.JSON, contents.Warnings, inputs = result, result.Warnings, []present.Input{{Path: "outcomes.csv", SHA256: g.Outcomes}}
 	}
 	if g != nil {
-		contents.Studies, seed = []report.Source{sourceOf(dir, g, defaultPoints)}, g.Rule.Seed
+		contents.Studies, seed = []present.Source{sourceOf(dir, g, defaultPoints)}, g.Rule.Seed
 	}
 	contents.Provenance = provenance(cmd, seed, inputs)
 	addChapters(cmd, contents, dir, g)
-	warnings, err := report.Write(cmd.Context(), dir, contents)
+	warnings, err := present.Write(cmd.Context(), dir, contents)
 	if warn(cmd, warnings); err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", report.Printable(filepath.Join(dir, "report.html")))
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", present.Printable(filepath.Join(dir, "report.html")))
 	}
 	return err
 }

@@ -18,8 +18,9 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/present"
+	"github.com/forkgap/forkgap/internal/release"
 	"github.com/forkgap/forkgap/power"
-	"github.com/forkgap/forkgap/report"
 )
 
 // How long an interrupted command has to clean up after itself. A study needs longer,
@@ -90,7 +91,7 @@ func Forkgap() *cobra.Command {
 
 // run is a whole program, and returns its exit code.
 func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
+	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, release.Version()
 
 	// Cobra checks flags and arguments before this, so any earlier error is one of usage.
 	started := false
@@ -112,14 +113,14 @@ func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reade
 		return 2
 	}
 	code, message := 1, err.Error()
-	for _, kind := range []error{errUsage, outcome.ErrInvalid, estim.ErrInput, power.ErrInput, study.ErrInput, report.ErrOccupied} {
+	for _, kind := range []error{errUsage, outcome.ErrInvalid, estim.ErrInput, power.ErrInput, study.ErrInput, present.ErrOccupied} {
 		if errors.Is(err, kind) {
 			code, message = 2, strings.Replace(message, kind.Error()+": ", "", 1)
 		}
 	}
 	lines := strings.Split(message, "\n") // An error may end in what a program printed.
 	for i, line := range lines {
-		lines[i] = report.Printable(line)
+		lines[i] = present.Printable(line)
 	}
 	fmt.Fprintln(stderr, "forkgap:", strings.Join(lines, "\n  "))
 	return code

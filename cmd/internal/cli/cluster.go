@@ -15,7 +15,8 @@ import (
 	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/internal/bank"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/present"
+	"github.com/forkgap/forkgap/internal/release"
 )
 
 // An Engine moves jobs between machines. It is an interface so that forkgap itself
@@ -87,7 +88,7 @@ func (c *conductor) join(cmd *cobra.Command, plan *study.Plan) (leave func(), er
 	if c.engine == nil {
 		return func() {}, nil
 	}
-	coordinator, err := c.engine.Coordinate(cmd.Context(), Member{plan.Name, version(), warner(cmd)})
+	coordinator, err := c.engine.Coordinate(cmd.Context(), Member{plan.Name, release.Version(), warner(cmd)})
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +159,7 @@ if its version of forkgap, of the environment or of an agent does.`,
 		}
 		defer server.Close()
 		fmt.Fprintf(cmd.ErrOrStderr(), "Serving %q as %s, with %d slots.\n", plan.Name, name, server.Slots())
-		return e.Work(cmd.Context(), Member{plan.Name, version(), site.Warn}, name, server)
+		return e.Work(cmd.Context(), Member{plan.Name, release.Version(), site.Warn}, name, server)
 	}
 	return cmd
 }
@@ -193,7 +194,7 @@ func statusCommand(e Engine) *cobra.Command {
 			if s.SecondsLeft > 0 {
 				text += fmt.Sprintf(" About %v of that stage is left.", time.Duration(s.SecondsLeft)*time.Second)
 			}
-			_, err := fmt.Fprintf(w, "%s\nWorkers seen in the last five minutes: %d %s\n", text, len(s.Workers), report.Printable(strings.Join(s.Workers, " ")))
+			_, err := fmt.Fprintf(w, "%s\nWorkers seen in the last five minutes: %d %s\n", text, len(s.Workers), present.Printable(strings.Join(s.Workers, " ")))
 			return err
 		})
 	}

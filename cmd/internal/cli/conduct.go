@@ -18,7 +18,7 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/ingest"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 // A conductor holds what the commands that run a study share.
@@ -187,7 +187,7 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 	if progress.clear(); err != nil {
 		return err
 	}
-	contents := &report.Contents{}
+	contents := &present.Contents{}
 	if evidence := g.Rule.Evidence; wantVerdict && g.Outcomes != "" && g.Looks > 0 && !evidence.Unfinished {
 		if contents, err = c.analyse(cmd, &result); err != nil {
 			return err
@@ -203,26 +203,26 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 
 	var reportErr error // The verdict is printed even so.
 	if result.Verdict != nil {
-		var inputs []report.Input
+		var inputs []present.Input
 		if g.Outcomes != "" {
-			inputs = append(inputs, report.Input{Path: "outcomes.csv", SHA256: g.Outcomes})
+			inputs = append(inputs, present.Input{Path: "outcomes.csv", SHA256: g.Outcomes})
 		}
-		contents.Studies, contents.JSON, contents.Warnings = []report.Source{sourceOf(c.dir, g, defaultPoints)}, result, result.Warnings
+		contents.Studies, contents.JSON, contents.Warnings = []present.Source{sourceOf(c.dir, g, defaultPoints)}, result, result.Warnings
 		contents.Provenance = provenance(cmd, g.Rule.Seed, inputs)
 		addChapters(cmd, contents, c.dir, g)
 		var warnings []string
-		warnings, reportErr = report.Write(cmd.Context(), c.dir, contents)
+		warnings, reportErr = present.Write(cmd.Context(), c.dir, contents)
 		result.Warnings = joined(result.Warnings, warnings)
 	} else if _, err := os.Stat(filepath.Join(c.dir, "report.html")); err == nil {
 		result.Warnings = joined(result.Warnings, []string{"The folder's report.html is from an earlier run, and was not written again."})
 	}
-	shown := report.Study{Folder: c.dir, Gates: g, Pilot: result.Pilot, Gap: result.GapResult, Next: result.Next, Report: result.Verdict != nil && reportErr == nil}
+	shown := present.Study{Folder: c.dir, Gates: g, Pilot: result.Pilot, Gap: result.GapResult, Next: result.Next, Report: result.Verdict != nil && reportErr == nil}
 	result.Warnings = joined(result.Warnings, result.warnings())
-	return cmp.Or(c.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return cmp.Or(report.StudyText(w, shown), result.text(w)) }), reportErr)
+	return cmp.Or(c.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return cmp.Or(present.StudyText(w, shown), result.text(w)) }), reportErr)
 }
 
 // analyse gives the verdict from the folder's files, just as gap would.
-func (c *conductor) analyse(cmd *cobra.Command, result *studyOutput) (*report.Contents, error) {
+func (c *conductor) analyse(cmd *cobra.Command, result *studyOutput) (*present.Contents, error) {
 	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	table, warnings, err := ingest.Read(cmd.Context(), []string{filepath.Join(c.dir, "outcomes.csv")}, ingest.Options{})
 	if err != nil {
@@ -250,5 +250,5 @@ func (c *conductor) printBudget(cmd *cobra.Command, plan *study.Plan, origin str
 	if err != nil {
 		return err
 	}
-	return c.out.print(cmd, budget, nil, func(w io.Writer) error { return report.BudgetText(w, budget, plan) })
+	return c.out.print(cmd, budget, nil, func(w io.Writer) error { return present.BudgetText(w, budget, plan) })
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/ingest"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 // A deployer holds the flags of a deployment.
@@ -69,7 +69,7 @@ alerts that it meets differ from those that it was trained on.`,
 		if err != nil {
 			return err
 		}
-		text := func(w io.Writer) error { return report.DeployedText(w, result.Deployment, result.Comparison) }
+		text := func(w io.Writer) error { return present.DeployedText(w, result.Deployment, result.Comparison) }
 		return cmp.Or(d.out.print(cmd, result, result.Warnings, text), refreshReport(cmd, d.dir))
 	}
 	return cmd

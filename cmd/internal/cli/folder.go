@@ -13,6 +13,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 // studyFolders is what the studies among some paths say of their tables.
@@ -132,4 +133,20 @@ func (s *studyFolders) alertRate() *float64 {
 		return nil
 	}
 	return new(float64(points) / float64(episodes))
+}
+
+// defaultPoints is how many a report lets the reader open. More make a page that is
+// too large to send.
+const defaultPoints = 400
+
+// sourceOf returns what a report shows of a study's folder.
+func sourceOf(dir string, g *study.Gates, points int) present.Source {
+	s := present.Source{Gates: g, Pilot: study.ReadPilot(dir)}
+	if plan, _, err := readPlan(filepath.Join(dir, "study.lock.yaml")); err == nil {
+		s.Plan = plan
+	}
+	if _, err := os.Stat(filepath.Join(dir, "bank.sqlite")); err == nil && points > 0 {
+		s.EachPoint = func(visit func(*study.Point) error) (int, error) { return study.EachPoint(dir, points, visit) }
+	}
+	return s
 }

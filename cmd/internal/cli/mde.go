@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/forkgap/forkgap/internal/present"
 	"github.com/forkgap/forkgap/power"
-	"github.com/forkgap/forkgap/report"
 )
 
 // solved is the headline of mde's JSON. Its fields are null without a solution.
@@ -21,7 +21,7 @@ type solved struct {
 	Tasks      *int     `json:"tasks"`
 	Seeds      *int     `json:"seeds"`
 	Replicates *int     `json:"replicates,omitempty"`
-	report.Question
+	present.Question
 }
 
 func mdeCommand() *cobra.Command {
@@ -35,7 +35,7 @@ clears 3. With --solve it finds the fewest tasks, seeds or replicates instead, g
   forkgap mde --solve replicates --goal kill --shared-seeds 0.8
   forkgap mde --deployment --solve tasks --gap 5`,
 	}
-	q := report.Question{Unknown: power.UnknownGap, Goal: power.GoalGo}
+	q := present.Question{Unknown: power.UnknownGap, Goal: power.GoalGo}
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&q.Unknown), "solve", string(q.Unknown), "what to find: gap, tasks, seeds or replicates")
 	flags.StringVar((*string)(&q.Goal), "goal", string(q.Goal), "what a study must achieve: go, clears (a lower end above --go-lower) or kill (at a --gap of 0, unless given)")
@@ -49,7 +49,7 @@ clears 3. With --solve it finds the fewest tasks, seeds or replicates instead, g
 		if s.deploy {
 			return s.solveDeployment(all, q)
 		}
-		answers, err := each(s, all, func(one scenario) (*report.Answer, error) {
+		answers, err := each(s, all, func(one scenario) (*present.Answer, error) {
 			if q.Goal == power.GoalKill && !flags.Changed("gap") {
 				one.Gap = 0
 			}
@@ -66,22 +66,22 @@ clears 3. With --solve it finds the fewest tasks, seeds or replicates instead, g
 		if clears := answers[0].Clears; clears != nil && q.Unknown == power.UnknownGap {
 			head.MDEClears = &clears.World.Gap
 		}
-		if !slices.ContainsFunc(answers, func(a report.Answer) bool { return a.Solution != nil }) {
+		if !slices.ContainsFunc(answers, func(a present.Answer) bool { return a.Solution != nil }) {
 			err = cmp.Or(err, fmt.Errorf("%w: %s", power.ErrNoSolution, answers[0].Reason))
 		}
 		result := struct {
 			solved
 			sizingResult
-			Grid []report.Answer `json:"grid"`
+			Grid []present.Answer `json:"grid"`
 		}{head, s.header(), answers}
-		text := func(w io.Writer) error { return report.SolveText(w, q, answers, s.opt) }
-		return cmp.Or(s.print(result, report.Sizing{Question: q, Answers: answers, Text: text}), err)
+		text := func(w io.Writer) error { return present.SolveText(w, q, answers, s.opt) }
+		return cmp.Or(s.print(result, present.Sizing{Question: q, Answers: answers, Text: text}), err)
 	})
 	return cmd
 }
 
-func (s *sizing) answer(one scenario, q report.Question) (a *report.Answer, err error) {
-	a = &report.Answer{World: one.World, Design: one.Design}
+func (s *sizing) answer(one scenario, q present.Question) (a *present.Answer, err error) {
+	a = &present.Answer{World: one.World, Design: one.Design}
 	a.Solution, err = power.Solve(s.cmd.Context(), one.World, one.Design, q.Unknown, q.Goal, q.Target, s.opt)
 	if errors.Is(err, power.ErrNoSolution) {
 		a.Reason, err = strings.TrimPrefix(err.Error(), power.ErrNoSolution.Error()+": "), nil
@@ -100,7 +100,7 @@ type deploymentAnswer struct {
 	Reason string `json:"reason"`
 }
 
-func (s *sizing) solveDeployment(all []scenario, q report.Question) error {
+func (s *sizing) solveDeployment(all []scenario, q present.Question) error {
 	answers, err := each(s, all, func(one scenario) (*deploymentAnswer, error) {
 		solution, err := s.deploymentOf(one).Solve(s.cmd.Context(), q.Unknown, q.Target, s.head.Variation, s.opt)
 		if errors.Is(err, power.ErrNoSolution) && len(all) > 1 {
@@ -111,11 +111,11 @@ func (s *sizing) solveDeployment(all []scenario, q report.Question) error {
 		}
 		return &deploymentAnswer{DeploymentSolution: *solution}, nil
 	})
-	var rows []report.DeploymentRow
+	var rows []present.DeploymentRow
 	for _, a := range answers {
 		for i, found := range []*power.DeploymentPower{a.Formula, a.Simulated} {
 			if found != nil {
-				rows = append(rows, report.DeploymentRow{Label: []string{"in closed form", "by simulation"}[i], DeploymentPower: found})
+				rows = append(rows, present.DeploymentRow{Label: []string{"in closed form", "by simulation"}[i], DeploymentPower: found})
 			}
 		}
 	}

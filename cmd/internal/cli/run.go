@@ -10,7 +10,7 @@ import (
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 // takes returns the check that a command has the arguments that its usage names.
@@ -61,7 +61,7 @@ again whatever had failed.`,
 		if err != nil {
 			return err
 		}
-		return c.out.print(cmd, info, nil, func(w io.Writer) error { return report.TasksText(w, info.Tasks) })
+		return c.out.print(cmd, info, nil, func(w io.Writer) error { return present.TasksText(w, info.Tasks) })
 	}
 	return cmd
 }
@@ -131,7 +131,7 @@ compares every channel that can be read. Given a study's folder, it shows what w
 			*study.Fidelity
 			Warnings []string `json:"warnings"`
 		}{g.Format, !g.Rule.Evidence.FidelityFailed, g.FidelityGates(), g.Fidelity, g.Warnings}
-		return c.out.print(cmd, result, g.Warnings, func(w io.Writer) error { return report.FidelityText(w, g) })
+		return c.out.print(cmd, result, g.Warnings, func(w io.Writer) error { return present.FidelityText(w, g) })
 	}
 	return cmd
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/forkgap/forkgap/estim/ingest"
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/estim/selector"
-	"github.com/forkgap/forkgap/estim/shift"
+	"github.com/forkgap/forkgap/internal/present"
 	"github.com/forkgap/forkgap/internal/rng"
 	"github.com/forkgap/forkgap/internal/safefile"
-	"github.com/forkgap/forkgap/report"
+	"github.com/forkgap/forkgap/internal/shift"
 )
 
 // A shiftOutput is the JSON of a shift, which its bank's folder keeps.
@@ -49,7 +49,7 @@ func (d *deployer) showShift(cmd *cobra.Command, plan *study.Plan, origin string
 	if err != nil {
 		return err
 	}
-	return cmp.Or(d.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return report.ShiftText(w, result.Result) }), refreshReport(cmd, d.dir))
+	return cmp.Or(d.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return present.ShiftText(w, result.Result) }), refreshReport(cmd, d.dir))
 }
 
 func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin string) (*shiftOutput, error) {

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/forkgap/forkgap/internal/present"
+	"github.com/forkgap/forkgap/internal/release"
+)
+
+// provenance leaves out of the command the flags that change no result.
+func provenance(cmd *cobra.Command, seed uint64, inputs []present.Input) present.Provenance {
+	words := []string{cmd.CommandPath()}
+	for _, arg := range cmd.Flags().Args() {
+		words = append(words, shellQuote(arg))
+	}
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if !slices.Contains([]string{"out", "json", "workers", "cells"}, f.Name) {
+			words = append(words, flagWords(f)...)
+		}
+	})
+	return present.Provenance{Version: release.Version(), Command: strings.Join(words, " "), Seed: seed, Inputs: append([]present.Input{}, inputs...)}
+}
+
+// flagWords returns the words that would set a flag to its value again.
+func flagWords(f *pflag.Flag) (words []string) {
+	values := []string{f.Value.String()}
+	if list, ok := f.Value.(pflag.SliceValue); ok && f.Value.Type() == "stringArray" {
+		values = list.GetSlice()
+	} else if ok && f.Value.Type() == "stringSlice" {
+		values[0] = strings.TrimSuffix(strings.TrimPrefix(values[0], "["), "]") // With any quotes that its items need.
+	} else if ok {
+		values[0] = strings.Join(list.GetSlice(), ",")
+	}
+	for _, value := range values {
+		if f.NoOptDefVal != "" {
+			words = append(words, "--"+f.Name+"="+value)
+		} else {
+			words = append(words, "--"+f.Name, shellQuote(value))
+		}
+	}
+	return words
+}
+
+// digestOf returns a file's SHA-256, or nothing for one that cannot be read twice.
+func digestOf(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	h := sha256.New()
+	if _, err := io.Copy(h, file); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
