@@ -147,7 +147,10 @@ func TestAClusterGivesTheSameBytesWhateverIsKilled(t *testing.T) {
 	if said := start(t, dir, "forkgap-cluster worker other.yaml").ends(t, 2).stderr.String(); !strings.Contains(said, "refused") {
 		t.Errorf("a worker of another study said %q", said)
 	}
-	start(t, dir, "forkgap-cluster worker study.yaml")
+	last := start(t, dir, "forkgap-cluster worker study.yaml")
 	coordinator.ends(t, 0)
 	same("episodes.csv")
+	if last.Process.Signal(os.Interrupt) == nil { // Windows has no such signal.
+		last.ends(t, 0)
+	}
 }

@@ -5,8 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-
-	"github.com/forkgap/forkgap/envs"
+	"slices"
 )
 
 // A Dispatcher has jobs done on other machines, each by a [Server].
@@ -14,21 +13,37 @@ type Dispatcher interface {
 	// Admit comes before any job. Only a server with this identity may do one.
 	Admit(ctx context.Context, identity string) error
 
-	// Do has some server do a job, and returns its answer and its name. home, if not
-	// empty, names the one to prefer. A job may be done twice. An error ends the run.
-	// Many calls are under way at once.
-	Do(ctx context.Context, job []byte, home string) (answer []byte, server string, err error)
+	// Do has some server do a job, which may be done twice. An error ends the run. Many
+	// calls are under way at once.
+	Do(ctx context.Context, job Job) (Answer, error)
 }
 
-// An order and an answer are a job and its results between machines. They are never
-// stored, and both sides are of one version.
+// A Job is work on its way to a [Server].
+type Job struct {
+	// ID is the same for the same work, also when a later run asks for it.
+	ID string
+
+	// Home, if not empty, names the server to prefer.
+	Home string
+
+	// Data is for [Server.Do], of this version of forkgap.
+	Data []byte
+}
+
+// An Answer is what a [Server] made of a job.
+type Answer struct {
+	Server string // Its name.
+	Data   []byte // What [Server.Do] returned.
+}
+
+// An order and a receipt are the data of a job and of its answer. They are never stored.
 type (
 	order struct {
-		Job  *job
+		Job  json.RawMessage
 		Slot int // The one to use if the job is at home, from 1.
 		Home string
 	}
-	answer struct {
+	receipt struct {
 		Results []result
 		Slot    int
 		Stop    string
@@ -56,38 +71,61 @@ const defaultInFlight = 64
 // little is lost with a machine, and the rest then goes to it again.
 func dispatch(ctx context.Context, d Dispatcher, j *job, emit func(result) bool) {
 	for rest := *j; ; {
-		a, err := send(ctx, d, &rest)
+		got, err := send(ctx, d, &rest)
+		j.home = rest.home
+		for _, r := range got.Results { // Those that came before a stop have been paid for too.
+			if r.job = j; r.Failure != "" {
+				r.Failure += " (on " + j.home.server + ")"
+			}
+			if !emit(r) || r.End {
+				return
+			}
+		}
 		if err != nil {
 			if ctx.Err() == nil {
 				emit(result{job: j, stop: err})
 			}
 			return
 		}
-		j.home = rest.home
-		for _, r := range a.Results {
-			if r.job = j; !emit(r) || r.End {
-				return
-			}
-		}
 		rest.Batch = new(*rest.Batch)
-		rest.Batch.Cells = rest.Batch.Cells[len(a.Results):]
+		rest.Batch.Cells = rest.Batch.Cells[len(got.Results):]
+		rest.Batch.Release = rest.Batch.Release && !slices.ContainsFunc(got.Results, result.missing)
 	}
 }
 
 // send notes in the job where it was done.
-func send(ctx context.Context, d Dispatcher, j *job) (a answer, err error) {
-	data, err := json.Marshal(order{j, j.home.slot, j.home.server})
+func send(ctx context.Context, d Dispatcher, j *job) (got receipt, err error) {
+	work, err := json.Marshal(j)
 	if err != nil {
-		return a, err
+		return got, err
 	}
-	if data, j.home.server, err = d.Do(ctx, data, j.home.server); err != nil {
-		return a, err
+	data, err := json.Marshal(order{work, j.home.slot, j.home.server})
+	if err != nil {
+		return got, err
 	}
-	if err := json.Unmarshal(data, &a); err != nil {
-		return a, fmt.Errorf("the answer of %s is damaged: %w", j.home.server, err)
-	} else if a.Stop != "" {
-		return a, fmt.Errorf("%w: on %s: %s", envs.ErrStop, j.home.server, a.Stop)
+	answer, err := d.Do(ctx, Job{ID: fmt.Sprintf("%.16x", sha256.Sum256(work)), Home: j.home.server, Data: data})
+	if err != nil {
+		return got, err
 	}
-	j.home.slot = a.Slot
-	return a, nil
+	if json.Unmarshal(answer.Data, &got) != nil || !got.fits(j) {
+		return receipt{}, fmt.Errorf("the answer of %q is damaged; install one version of forkgap everywhere", answer.Server)
+	}
+	if j.home = (place{server: answer.Server, slot: got.Slot}); got.Stop != "" {
+		return got, halt("on " + answer.Server + ": " + got.Stop)
+	}
+	return got, nil
+}
+
+// fits reports whether a receipt can be that of a job, and takes it further.
+func (r *receipt) fits(j *job) bool {
+	branches := r.Results
+	if n := len(branches); n > 0 && branches[n-1].End {
+		branches = branches[:n-1]
+	} else if r.Stop == "" && n == 0 {
+		return false
+	}
+	if j.Batch == nil {
+		return len(branches) == 0
+	}
+	return len(branches) <= len(j.Batch.Cells) && !slices.ContainsFunc(branches, func(r result) bool { return r.Branch == nil })
 }

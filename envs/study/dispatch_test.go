@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,20 +21,19 @@ type relay struct {
 	servers map[string]*study.Server
 	drivers []*toy.Driver
 	turn    atomic.Int64
-	roaming bool // It ignores a job's home.
 }
 
 const secret = "sk-of-this-machine"
 
-func newRelay(t *testing.T, hook func(context.Context, string) error) *relay {
+func newRelay(t *testing.T, change func(*study.Plan), hook func(context.Context, string) error) *relay {
 	r := &relay{t: t, servers: map[string]*study.Server{}}
 	for i := range 3 {
 		d := &toy.Driver{Tasks: 12, Luck: 0.3, Hosted: true, Hook: hook}
 		s := toyStudy(d, func(p *study.Plan) {
 			p.Tasks, p.Seeds, p.Environment.Connection = []string{"t000"}, 9, map[string]any{"key": secret}
-			p.Fidelity.Checkpoints, p.Gates.Divergence = 8, 0.5
+			change(p)
 		})
-		server, err := s.Serve(t.Context(), fmt.Sprint(i), nil, study.Options{Workers: 2})
+		server, err := s.Serve(t.Context(), study.ServeOptions{Name: fmt.Sprint(i), Workers: 2})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -50,42 +50,117 @@ func (r *relay) Admit(_ context.Context, identity string) error {
 	return nil
 }
 
-func (r *relay) Do(ctx context.Context, job []byte, home string) ([]byte, string, error) {
-	if home == "" || r.roaming {
+func (r *relay) Do(ctx context.Context, job study.Job) (study.Answer, error) {
+	home := job.Home
+	if home == "" {
 		home = fmt.Sprint(r.turn.Add(1) % 3)
 	}
-	answer, err := r.servers[home].Do(ctx, job)
-	if bytes.Contains(append(job, answer...), []byte(secret)) {
+	answer, err := r.servers[home].Do(ctx, job.Data)
+	if bytes.Contains(append(job.Data, answer...), []byte(secret)) {
 		r.t.Error("a connection left its machine")
 	}
-	return answer, home, err
+	return study.Answer{Server: home, Data: answer}, err
 }
 
-func coordinated() *study.Study {
-	return toyStudy(&toy.Driver{Tasks: 12, Luck: 0.3}, func(p *study.Plan) { p.Environment.Connection = map[string]any{"key": secret} })
+func (r *relay) held() int { return held(r.drivers[0]) + held(r.drivers[1]) + held(r.drivers[2]) }
+
+func uniform(*study.Plan) {}
+
+func coordinated(change func(*study.Plan)) *study.Study {
+	return toyStudy(&toy.Driver{Tasks: 12, Luck: 0.3}, func(p *study.Plan) {
+		p.Environment.Connection = map[string]any{"key": secret}
+		change(p)
+	})
 }
 
 func TestWorkersElsewhereGiveTheSameBytes(t *testing.T) {
-	want := unbroken(t, coordinated())
+	adaptive := func(p *study.Plan) { p.Adaptive, p.Replicates = true, 4 }
+	want := unbroken(t, coordinated(adaptive))
 	study.SetStint(t, 0) // Every batch comes back one branch at a time.
-	r, dir := newRelay(t, nil), t.TempDir()
-	if g := run(t, coordinated(), dir, study.Options{Dispatcher: r}); readFile(t, dir, "outcomes.csv") != want || g.Counts.Replayed > 0 {
+	r, dir := newRelay(t, adaptive, nil), t.TempDir()
+	if g := run(t, coordinated(adaptive), dir, study.Options{Dispatcher: r}); readFile(t, dir, "outcomes.csv") != want || g.Counts.Replayed > 0 {
 		t.Errorf("the table differs, or %d branches were not run where their snapshot lay", g.Counts.Replayed)
 	}
-	if n := held(r.drivers[0]) + held(r.drivers[1]) + held(r.drivers[2]); n > 0 {
+	if n := r.held(); n > 0 {
 		t.Errorf("%d snapshots were left", n)
 	}
 
-	other := coordinated()
-	other.Plan.Seed++
-	if _, err := other.Run(t.Context(), t.TempDir(), study.Options{Dispatcher: r}); err == nil {
+	other, dir := coordinated(uniform), t.TempDir()
+	if _, err := other.Run(t.Context(), dir, study.Options{Dispatcher: r}); err == nil {
 		t.Error("another study has the same identity")
+	} else if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("a run that was refused left %v", left)
 	}
 }
 
-func TestAWorkersStopEndsTheRun(t *testing.T) {
-	r := newRelay(t, func(context.Context, string) error { return fmt.Errorf("%w: the cap is met", envs.ErrStop) })
-	if _, err := coordinated().Run(t.Context(), t.TempDir(), study.Options{Dispatcher: r}); !errors.Is(err, envs.ErrStop) || !strings.HasSuffix(err.Error(), ": the cap is met") {
+// collected returns a folder whose points await their forks, and a relay that then has a hook.
+func collected(t *testing.T, hook func(call string) error) (r *relay, dir string) {
+	var armed atomic.Bool
+	r, dir = newRelay(t, uniform, func(_ context.Context, call string) error {
+		if !armed.Load() {
+			return nil
+		}
+		return hook(call)
+	}), t.TempDir()
+	run(t, coordinated(uniform), dir, study.Options{Dispatcher: r, Until: study.PhaseCollect})
+	armed.Store(true)
+	return r, dir
+}
+
+func TestAWorkersStopEndsTheRunAndKeepsWhatWasPaidFor(t *testing.T) {
+	var judged atomic.Int64
+	r, dir := collected(t, func(call string) error {
+		if call == "Judge" && judged.Add(1) > 3 {
+			return fmt.Errorf("%w: the cap is met", envs.ErrStop)
+		}
+		return nil
+	})
+	if _, err := coordinated(uniform).Run(t.Context(), dir, study.Options{Dispatcher: r, Workers: 1}); !errors.Is(err, envs.ErrStop) || !strings.HasSuffix(err.Error(), ": the cap is met") {
 		t.Errorf("it gave %v", err)
+	}
+	if g, err := study.Export(t.Context(), dir, t.TempDir()); err != nil || g.Counts.Branches != 3 {
+		t.Errorf("three branches were finished; the bank has %+v (%v)", g, err)
+	}
+}
+
+func TestABrokenServerGivesUpAndIsNamed(t *testing.T) {
+	var tries atomic.Int64
+	r, dir := collected(t, func(call string) error {
+		if call != "Reseed" {
+			return nil
+		}
+		tries.Add(1)
+		return errors.New("it is broken")
+	})
+	study.SetStint(t, 0)
+	r.servers["1"], r.servers["2"] = r.servers["0"], r.servers["0"]
+	_, err := coordinated(uniform).Run(t.Context(), dir, study.Options{Dispatcher: r, Workers: 1})
+	if err == nil || !strings.Contains(err.Error(), "it is broken (on ") || r.servers["0"].Err() == nil {
+		t.Errorf("the run gave %v, and the server %v", err, r.servers["0"].Err())
+	}
+	if n := tries.Load(); n != 8*3*2 {
+		t.Errorf("it tried %d times; want eight jobs, each given up after three branches of two attempts", n)
+	}
+}
+
+// A void answers every job with nothing.
+type void struct{}
+
+func (void) Admit(context.Context, string) error { return nil }
+
+func (void) Do(context.Context, study.Job) (study.Answer, error) {
+	return study.Answer{Data: []byte("{}")}, nil
+}
+
+func TestDamagedJobsAndAnswersAreErrors(t *testing.T) {
+	if _, err := coordinated(uniform).Run(t.Context(), t.TempDir(), study.Options{Dispatcher: void{}}); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("an empty answer gave %v", err)
+	}
+	server := newRelay(t, uniform, nil).servers["0"]
+	if _, err := server.Do(t.Context(), []byte(`{"Job":{}}`)); err == nil {
+		t.Error("an empty job was done")
+	}
+	if _, err := server.Do(t.Context(), []byte(`{"Job":{"Probe":{"Task":"t000","Number":1}},"Home":"0","Slot":9}`)); err != nil {
+		t.Errorf("a job for a slot that is gone gave %v", err)
 	}
 }

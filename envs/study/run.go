@@ -116,6 +116,12 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	if err := opt.complete(u); err != nil {
 		return err
 	}
+	if opt.Dispatcher != nil { // A run that it refuses leaves no trace.
+		identity, err := u.identity()
+		if err = cmp.Or(err, opt.Dispatcher.Admit(ctx, identity)); err != nil {
+			return err
+		}
+	}
 	b, err := bank.Open(dir, bank.Create)
 	if err != nil {
 		return asInput(err)
@@ -130,14 +136,8 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	if err := s.Plan.writeConnections(ctx, dir); err != nil {
 		return err
 	}
-	if opt.Dispatcher != nil {
-		identity, err := u.identity()
-		if err = cmp.Or(err, opt.Dispatcher.Admit(ctx, identity)); err != nil {
-			return err
-		}
-	}
 	u.design, u.arms = f.design, arms
-	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt)}
+	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt), homes: map[int64]place{}}
 	err = work(r)
 	if r.pool.close(); err != nil {
 		return cmp.Or(r.drain(), err)
@@ -150,6 +150,9 @@ type runner struct {
 	*folder
 	Options
 	pool *pool
+
+	// homes says where the snapshots lie that a second stage will want, by point.
+	homes map[int64]place
 
 	busy   int // Jobs that have not ended.
 	failed int // Jobs that failed in a row.

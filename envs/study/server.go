@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,32 +19,49 @@ import (
 // no bank. It is safe for concurrent use.
 type Server struct {
 	name, identity string
-	life           context.Context
 	slots          []*slot
 
-	mu    sync.Mutex
-	freed *sync.Cond
-	busy  []bool
+	mu     sync.Mutex
+	freed  *sync.Cond
+	busy   []bool
+	wanted []int // By slot: the jobs that wait for that one.
+	failed int   // Jobs that failed in a row.
+	broken error
 }
 
-// Serve returns the server of a study, which can also run some arms of a deployment.
-// Its name is one that no other has. Of the options, Workers and Timeout apply.
-func (s *Study) Serve(ctx context.Context, name string, arms []Arm, opt Options) (*Server, error) {
+// ServeOptions say how to serve a study.
+type ServeOptions struct {
+	// Name is one that no other server has.
+	Name string
+
+	// Arms are those of a deployment that it can run.
+	Arms []Arm
+
+	// Workers and Timeout are as in [Options].
+	Workers int
+	Timeout time.Duration
+}
+
+// Serve returns the server of a study. ctx bounds only its setting up.
+func (s *Study) Serve(ctx context.Context, opt ServeOptions) (*Server, error) {
+	if opt.Name == "" {
+		return nil, inputError("a server needs a name")
+	}
 	u, err := s.setUp(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v := &Server{name: name, life: ctx}
+	v, how := &Server{name: opt.Name}, Options{Workers: opt.Workers, Timeout: opt.Timeout}
 	v.identity, err = u.identity()
-	if err = cmp.Or(err, opt.complete(u)); err != nil {
+	if err = cmp.Or(err, how.complete(u)); err != nil {
 		return nil, err
 	}
 	// The coordinator's plan may have been amended to hold more.
-	u.arms, u.frozen.Environment.Tasks = arms, slices.SortedFunc(maps.Values(u.offered), func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
-	for range opt.Workers {
-		v.slots = append(v.slots, &slot{setup: u, timeout: opt.Timeout, life: ctx})
+	u.arms, u.frozen.Environment.Tasks = opt.Arms, slices.SortedFunc(maps.Values(u.offered), func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
+	for range how.Workers {
+		v.slots = append(v.slots, &slot{setup: u, timeout: how.Timeout, life: context.WithoutCancel(ctx)})
 	}
-	v.freed, v.busy = sync.NewCond(&v.mu), make([]bool, opt.Workers)
+	v.freed, v.busy, v.wanted = sync.NewCond(&v.mu), make([]bool, how.Workers), make([]int, how.Workers)
 	return v, nil
 }
 
@@ -53,49 +71,102 @@ func (v *Server) Identity() string { return v.identity }
 // Slots is the number of jobs that it does at once. Any more wait.
 func (v *Server) Slots() int { return len(v.slots) }
 
+// Err says why the server takes no more jobs, if so. A broken machine fails faster than
+// sound ones work, and would else turn most of a study into missing data.
+func (v *Server) Err() error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.broken
+}
+
 // stint is how long a server works on a batch before it hands over what it has.
 var stint = time.Minute
 
-// Do does a job. Work that fails is an answer too.
-func (v *Server) Do(ctx context.Context, job []byte) ([]byte, error) {
+// Do does the job with this [Job.Data]. Work that fails is an answer too.
+func (v *Server) Do(ctx context.Context, data []byte) ([]byte, error) {
 	var o order
-	if json.Unmarshal(job, &o) != nil || o.Job == nil {
+	var j job
+	if json.Unmarshal(data, &o) != nil || json.Unmarshal(o.Job, &j) != nil || j == (job{Again: j.Again}) {
 		return nil, errors.New("the job is damaged")
 	}
-	if o.Home != v.name {
+	if o.Home != v.name || o.Slot < 0 || o.Slot > len(v.slots) {
 		o.Slot = 0
 	}
-	a, until := answer{Slot: v.take(o.Slot)}, time.Now().Add(stint)
-	defer v.free(a.Slot)
-	if ctx.Err() == nil {
-		v.slots[a.Slot-1].work(ctx, o.Job, func(r result) bool {
-			if r.stop != nil {
-				a.Stop = strings.TrimPrefix(message(r.stop), "failed: "+envs.ErrStop.Error()+": ")
-			} else if handed := len(a.Results); !r.End || o.Job.Batch == nil || handed == len(o.Job.Batch.Cells) {
-				r.Failure = local.ReplaceAllString(r.Failure, "$1$2…")
-				a.Results = append(a.Results, r)
-			}
-			return ctx.Err() == nil && (r.Branch == nil || len(a.Results) == len(o.Job.Batch.Cells) || time.Now().Before(until))
-		})
-	}
-	if err := cmp.Or(ctx.Err(), v.life.Err()); err != nil { // An interruption is no failure of the work.
+	if err := v.Err(); err != nil {
 		return nil, err
 	}
-	return json.Marshal(a)
+	slot, err := v.take(ctx, o.Slot)
+	if err != nil {
+		return nil, err
+	}
+	defer v.free(slot)
+	done := v.work(ctx, slot, &j)
+	if err := ctx.Err(); err != nil { // An interruption is no failure of the work.
+		return nil, err
+	}
+	return json.Marshal(done)
 }
 
-// take waits for a slot, or with 0 for any, and returns its number.
-func (v *Server) take(slot int) int {
+// work ends a stint only after a branch with an outcome, so that failures in a row count
+// as they do on one machine.
+func (v *Server) work(ctx context.Context, slot int, j *job) receipt {
+	done, until, over := receipt{Slot: slot}, time.Now().Add(stint), false
+	v.slots[slot-1].work(ctx, j, func(r result) bool {
+		switch {
+		case over || ctx.Err() != nil:
+			return false
+		case r.stop != nil:
+			done.Stop = scrub(string(haltOf(r.stop)))
+			return false
+		case r.End:
+			v.count(j, r.Failure)
+		default:
+			over = !r.missing() && len(done.Results)+1 < len(j.Batch.Cells) && !time.Now().Before(until)
+		}
+		r.Failure = scrub(r.Failure)
+		done.Results = append(done.Results, r)
+		return !over
+	})
+	return done
+}
+
+// count is like the runner's, for one machine.
+func (v *Server) count(j *job, failure string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for ; ; v.freed.Wait() {
+	switch {
+	case failure == "":
+		v.failed = 0
+	case !j.Again:
+		if v.failed++; v.failed >= hopeless && v.broken == nil {
+			v.broken = fmt.Errorf("%d jobs in a row %s; mend that, and serve the study again", v.failed, failure)
+		}
+	}
+}
+
+// take waits for a slot, and returns its number. With 0 it takes any that no job waits for.
+func (v *Server) take(ctx context.Context, slot int) (int, error) {
+	defer context.AfterFunc(ctx, func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.freed.Broadcast()
+	})()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if slot > 0 {
+		v.wanted[slot-1]++
+		defer v.freed.Broadcast()
+		defer func() { v.wanted[slot-1]-- }()
+	}
+	for ; ctx.Err() == nil; v.freed.Wait() {
 		for i, busy := range v.busy {
-			if !busy && (slot == 0 || slot == i+1) {
+			if !busy && (slot == i+1 || slot == 0 && v.wanted[i] == 0) {
 				v.busy[i] = true
-				return i + 1
+				return i + 1, nil
 			}
 		}
 	}
+	return 0, ctx.Err()
 }
 
 func (v *Server) free(slot int) {
@@ -110,7 +181,8 @@ func (v *Server) Close() error {
 	var ends sync.WaitGroup
 	for i, s := range v.slots {
 		ends.Go(func() {
-			defer v.free(v.take(i + 1))
+			_, _ = v.take(context.Background(), i+1) // Only its context can end that wait.
+			defer v.free(i + 1)
 			s.end()
 		})
 	}

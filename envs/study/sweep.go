@@ -109,8 +109,10 @@ func (s *sweep) ended(j *job) error {
 	old := len(s.queue)
 	err := s.admit(*j.Episode)
 	for _, batch := range s.queue[old:] {
-		if batch.Batch.Point.Held {
-			batch.home = j.home
+		if b := batch.Batch; b.Point.Held {
+			if batch.home = j.home; !b.Release {
+				s.homes[b.Point.ID] = j.home
+			}
 		}
 	}
 	return err
@@ -137,7 +139,7 @@ func (s *sweep) enqueue(p *bank.Point) error {
 		failed[b.Cell] = b.Error != ""
 	}
 	b := &batch{Point: *p, Release: p.Held && (!s.adapts(p) || p.DeepenP > 0)}
-	j := &job{Batch: b, Again: true}
+	j := &job{Batch: b, Again: true, home: s.homes[p.ID]}
 	for _, cell := range s.cells(p) {
 		if again, stored := failed[cell]; again || !stored {
 			b.Cells, j.Again = append(b.Cells, cell), j.Again && again

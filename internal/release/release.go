@@ -3,7 +3,12 @@ package release
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
 	"runtime/debug"
+	"strings"
 )
 
 const (
@@ -24,4 +29,25 @@ func Version() string {
 		}
 	}
 	return unknown
+}
+
+// Exact tells programs apart that may behave differently. Where the version names no
+// commit, or one with edits, it adds a digest of the program.
+func Exact() (string, error) {
+	version := Version()
+	if version != unknown && !strings.HasSuffix(version, "+dirty") {
+		return version, nil
+	}
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	program, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer program.Close()
+	h := sha256.New()
+	_, err = io.Copy(h, program)
+	return fmt.Sprintf("%s, build %.6x", version, h.Sum(nil)), err
 }

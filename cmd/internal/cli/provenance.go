@@ -15,6 +15,9 @@ import (
 	"github.com/forkgap/forkgap/internal/release"
 )
 
+// localFlag is the annotation of a flag that no report is to show.
+const localFlag = "forkgap-local"
+
 // provenance leaves out of the command the flags that change no result.
 func provenance(cmd *cobra.Command, seed uint64, inputs []present.Input) present.Provenance {
 	words := []string{cmd.CommandPath()}
@@ -22,7 +25,7 @@ func provenance(cmd *cobra.Command, seed uint64, inputs []present.Input) present
 		words = append(words, shellQuote(arg))
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if !slices.Contains([]string{"out", "json", "workers", "cells"}, f.Name) {
+		if _, local := f.Annotations[localFlag]; !local && !slices.Contains([]string{"out", "json", "workers", "jobs", "cells"}, f.Name) {
 			words = append(words, flagWords(f)...)
 		}
 	})

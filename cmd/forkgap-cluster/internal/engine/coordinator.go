@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -34,12 +34,15 @@ type coordinator struct {
 }
 
 // Coordinate implements [cli.Engine].
-func (t *Temporal) Coordinate(ctx context.Context, m cli.Member) (cli.Coordinator, error) {
+func (t *Temporal) Coordinate(ctx context.Context, m cli.Member, warn func(string)) (cli.Coordinator, error) {
+	if t.heartbeat < time.Second {
+		return nil, fmt.Errorf("%w: --heartbeat is %v; give at least 1s", study.ErrInput, t.heartbeat)
+	}
 	c, err := t.dial(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	co := &coordinator{charter: charter{Study: m.Study, Version: m.Version}, client: c, heartbeat: t.heartbeat, warn: m.Warn}
+	co := &coordinator{charter: charter{Member: m}, client: c, heartbeat: t.heartbeat, warn: warn}
 	co.Report(study.Progress{Stage: "its start"})
 	return co, nil
 }
@@ -48,12 +51,13 @@ func (c *coordinator) Report(p study.Progress) { c.progress.Store(&p) }
 
 func (c *coordinator) Admit(ctx context.Context, identity string) error {
 	c.Identity = identity
-	if theirs, _, err := coordinating(ctx, c.client, c.Study); err != nil {
+	if theirs, err := living(ctx, c.client, c.Study); err != nil {
 		return err
-	} else if theirs != nil && c.differs(*theirs) != "" {
-		return fmt.Errorf("%w: %q is already being run %s", study.ErrInput, c.Study, c.differs(*theirs))
+	} else if theirs != nil {
+		return fmt.Errorf("%w: %q is already being run %s", study.ErrInput, c.Study, cmp.Or(c.differs(*theirs), "by another coordinator; stop that one, or give this study another name"))
 	}
-	w := worker.New(c.client, studyID(c.Study), worker.Options{MaxHeartbeatThrottleInterval: 2 * time.Second})
+	c.cancel(studyID(c.Study)) // That of a coordinator that was killed.
+	w := worker.New(c.client, studyID(c.Study), worker.Options{MaxHeartbeatThrottleInterval: pulse})
 	w.RegisterWorkflowWithOptions(studyWorkflow, workflow.RegisterOptions{Name: studyName})
 	w.RegisterActivityWithOptions(c.announce, activity.RegisterOptions{Name: studyName})
 	if err := w.Start(); err != nil {
@@ -106,21 +110,21 @@ func (c *coordinator) watch(ctx context.Context) {
 	}
 }
 
-func (c *coordinator) Do(ctx context.Context, job []byte, home string) ([]byte, string, error) {
+func (c *coordinator) Do(ctx context.Context, job study.Job) (study.Answer, error) {
 	c.jobs.Add(1)
 	defer c.jobs.Add(-1)
-	sent, err := pack(ctx, c.client, c.queue(), job)
+	sent, err := pack(ctx, c.client, c.queue(), job.Data)
 	if err != nil {
-		return nil, "", err
+		return study.Answer{}, err
 	}
 	opt := client.StartWorkflowOptions{
-		ID: fmt.Sprintf("%s/job/%.16x", c.queue(), sha256.Sum256(job)), TaskQueue: c.queue(),
+		ID: c.queue() + "/job/" + job.ID, TaskQueue: c.queue(),
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}
 	var run client.WorkflowRun
 	var done reply
 	err = persist(ctx, func() (err error) {
-		run, err = c.client.ExecuteWorkflow(ctx, opt, jobName, request{sent, home, c.heartbeat})
+		run, err = c.client.ExecuteWorkflow(ctx, opt, jobName, request{sent, job.Home, c.heartbeat})
 		return err
 	})
 	if err == nil {
@@ -128,16 +132,16 @@ func (c *coordinator) Do(ctx context.Context, job []byte, home string) ([]byte, 
 	}
 	if ctx.Err() != nil { // No one would store its result, and a model may be paid for it.
 		c.cancel(opt.ID)
-		return nil, "", ctx.Err()
+		return study.Answer{}, ctx.Err()
 	} else if err != nil {
-		return nil, "", fmt.Errorf("a job got no answer (%w); nothing is lost, so see to the workers and run the same command", err)
+		return study.Answer{}, fmt.Errorf("a job got no answer (%w); nothing is lost, so see to the workers and run the same command", err)
 	}
-	answer, err := done.Answer.open(ctx, c.client)
-	return answer, done.Worker, err
+	data, err := done.Answer.open(ctx, c.client)
+	return study.Answer{Server: done.Worker, Data: data}, err
 }
 
-// cancel ends a workflow at once, so that a later run cannot join it. One that it
-// misses ends by itself.
+// cancel ends a workflow at once, so that a later run cannot join it. A job that it
+// misses is done once, by the next worker.
 func (c *coordinator) cancel(id string) {
 	ctx, stop := context.WithTimeout(context.Background(), 3*time.Second)
 	defer stop()

@@ -24,6 +24,7 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 
+	"github.com/forkgap/forkgap/cmd/internal/cli"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/internal/nap"
 )
@@ -34,21 +35,27 @@ type Temporal struct {
 	heartbeat                   time.Duration
 }
 
-// AddFlags adds those of Temporal's own command that hold no secret.
-func (t *Temporal) AddFlags(flags *pflag.FlagSet) {
+// AddFlags implements [cli.Engine]. TLS and keys are left to Temporal's own settings,
+// since others can read a command line.
+func (t *Temporal) AddFlags(flags *pflag.FlagSet, coordinates bool) {
 	flags.StringVar(&t.address, "address", "", "the Temporal server's `host:port` (default TEMPORAL_ADDRESS, the profile's, or localhost:7233)")
 	flags.StringVar(&t.namespace, "namespace", "", "its namespace (default TEMPORAL_NAMESPACE, the profile's, or default)")
 	flags.StringVar(&t.profile, "profile", "", "the profile in Temporal's configuration file, which like its variables can set TLS and an API key")
-	flags.DurationVar(&t.heartbeat, "heartbeat", 30*time.Second, "for a coordinator, how long a worker may be silent before its jobs go to others")
+	if coordinates {
+		flags.DurationVar(&t.heartbeat, "heartbeat", 30*time.Second, "how long a worker may be silent before its jobs go to others")
+	}
 }
 
 func (t *Temporal) dial(ctx context.Context, identity string) (client.Client, error) {
-	if t.heartbeat < time.Second {
-		return nil, fmt.Errorf("%w: --heartbeat is %v; give at least 1s", study.ErrInput, t.heartbeat)
+	var opt client.Options
+	profile, err := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{ConfigFileProfile: t.profile})
+	if err == nil {
+		opt, err = profile.ToClientOptions(envconfig.ToClientOptionsRequest{})
 	}
-	opt, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: t.profile})
 	if err != nil {
 		return nil, fmt.Errorf("%w: Temporal's settings cannot be read (%w); correct its configuration file or its TEMPORAL_ variables", study.ErrInput, err)
+	} else if profile.Codec != nil && profile.Codec.Endpoint != "" {
+		return nil, fmt.Errorf("%w: Temporal's settings name a codec, but forkgap uses none, and screens would reach the server unencoded; use a profile without it", study.ErrInput)
 	}
 	opt.HostPort, opt.Namespace = cmp.Or(t.address, opt.HostPort, client.DefaultHostPort), cmp.Or(t.namespace, opt.Namespace, client.DefaultNamespace)
 	opt.Identity, opt.Logger = identity, log.NewStructuredLogger(slog.New(slog.DiscardHandler))
@@ -63,12 +70,15 @@ func (t *Temporal) dial(ctx context.Context, identity string) (client.Client, er
 func studyID(name string) string { return fmt.Sprintf("forkgap/%.8x", sha256.Sum256([]byte(name))) }
 
 // A charter is what a coordinator and its workers must agree on.
-type charter struct{ Study, Version, Identity string }
+type charter struct {
+	cli.Member
+	Identity string
+}
 
 // queue is that of the jobs. A worker of another charter is on another, and so can
 // never take one.
 func (c charter) queue() string {
-	return fmt.Sprintf("%s/%.8x", studyID(c.Study), sha256.Sum256([]byte(c.Version+" "+c.Identity)))
+	return fmt.Sprintf("%s/%.8x", studyID(c.Study), sha256.Sum256([]byte(c.Version+" "+c.Devices+" "+c.Identity)))
 }
 
 // differs says how another charter differs, if it does.
@@ -76,6 +86,8 @@ func (c charter) differs(other charter) string {
 	switch {
 	case c.Version != other.Version:
 		return fmt.Sprintf("with version %s of forkgap, and this is %s; install one version everywhere", other.Version, c.Version)
+	case c.Devices != other.Devices:
+		return "on other devices; copy android.json from the study's folder into each worker's"
 	case c.Identity != other.Identity:
 		return "with another study file, environment or agent; only connections, tasks, seeds and replicates may differ, and another study needs another name"
 	}

@@ -3,14 +3,19 @@ package engine
 import (
 	"bytes"
 	"context"
+	"encoding/pem"
+	"errors"
+	"io"
+	"log"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
-
-	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/forkgap/forkgap/cmd/forkgap-cluster/internal/devserver"
 	"github.com/forkgap/forkgap/cmd/internal/app"
@@ -26,11 +31,68 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestAParcelAboveTemporalsLimit(t *testing.T) {
-	devserver.Start(t)
-	c := must((&Temporal{heartbeat: time.Minute}).dial(t.Context(), ""))
+const apiKey = "key-of-this-test"
+
+// guarded starts a server behind TLS and an API key, and sets Temporal's variables for it.
+func guarded(t *testing.T) {
+	inner := &http.Transport{Protocols: new(http.Protocols)}
+	inner.Protocols.SetUnencryptedHTTP2(true)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: devserver.Start(t).Address})
+	proxy.Transport, proxy.ErrorLog = inner, log.New(io.Discard, "", 0)
+	gate := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+apiKey {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	gate.EnableHTTP2 = true
+	gate.StartTLS()
+	t.Cleanup(gate.Close)
+	t.Setenv("TEMPORAL_ADDRESS", gate.Listener.Addr().String())
+	t.Setenv("TEMPORAL_TLS_SERVER_CA_CERT_DATA", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gate.Certificate().Raw})))
+	t.Setenv("TEMPORAL_API_KEY", apiKey)
+}
+
+func TestThroughTLSWithAKey(t *testing.T) {
+	guarded(t)
+	t.Run("a parcel above Temporal's limit", testParcel)
+	t.Run("a study", func(t *testing.T) {
+		g := spread(t.Context(), t, "tasks: [contacts.add]\nseeds: 3\nreplicates: 2\nfidelity: {checkpoints: 1}\ngates: {divergence: 0.99}", 2, nil)
+		if !g.Finished || g.Counts.Branches == 0 {
+			t.Errorf("it came to %+v", g.Counts)
+		}
+	})
+	t.Run("a second coordinator", func(t *testing.T) {
+		admit := func() error {
+			c := must((&Temporal{heartbeat: time.Minute}).Coordinate(t.Context(), cli.Member{Study: "one"}, func(string) {}))
+			t.Cleanup(func() { _ = c.Close() })
+			return c.Admit(t.Context(), "same")
+		}
+		if err := admit(); err != nil {
+			t.Fatal(err)
+		}
+		for !must(new(Temporal).Status(t.Context(), "one")).Running {
+			time.Sleep(20 * time.Millisecond)
+		}
+		if err := admit(); !errors.Is(err, study.ErrInput) {
+			t.Errorf("it gave %v", err)
+		}
+	})
+	for name, value := range map[string]string{"TEMPORAL_API_KEY": "another-key", "TEMPORAL_CODEC_ENDPOINT": "http://127.0.0.1:1"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, value)
+			if _, err := new(Temporal).Status(t.Context(), "one"); err == nil || strings.Contains(err.Error(), value) {
+				t.Errorf("it gave %v", err)
+			}
+		})
+	}
+}
+
+func testParcel(t *testing.T) {
+	c := must(new(Temporal).dial(t.Context(), ""))
 	defer c.Close()
-	data := make([]byte, 5<<20)
+	data := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	p := must(pack(t.Context(), c, "queue", data))
 	if back := must(p.open(t.Context(), c)); len(p.Data) > 0 || !bytes.Equal(back, data) {
@@ -39,96 +101,31 @@ func TestAParcelAboveTemporalsLimit(t *testing.T) {
 }
 
 func TestAnotherVersionIsOnAnotherQueue(t *testing.T) {
-	old, now := charter{"study", "v1", "same"}, charter{"study", "v2", "same"}
+	old, now := charter{Member: cli.Member{Version: "v1"}}, charter{Member: cli.Member{Version: "v2"}}
 	if old.queue() == now.queue() || !strings.Contains(old.differs(now), "version v2") || old.differs(old) != "" {
 		t.Errorf("they are on %s and %s, and differ %q", old.queue(), now.queue(), old.differs(now))
 	}
 }
 
 // spread runs a study of the phone through the server, until it or ctx ends.
-func spread(ctx context.Context, b *testing.B, more string, slots int, wrap func(envs.Driver) envs.Driver) *study.Gates {
+func spread(ctx context.Context, tb testing.TB, more string, slots int, wrap func(envs.Driver) envs.Driver) *study.Gates {
 	plan := must(study.ParsePlan("", []byte("environment: {kind: sim}\nagents: [{name: planner, kind: scripted}, {name: reactor, kind: scripted}]\npilot: {points: 0}\n"+more)))
 	s := must(app.Assemble(ctx, plan, app.Site{}))
-	s.Driver = wrap(s.Driver)
-	e, member := &Temporal{heartbeat: 30 * time.Second}, cli.Member{Study: b.Name(), Warn: func(text string) { b.Log(text) }}
+	if wrap != nil {
+		s.Driver = wrap(s.Driver)
+	}
+	e, member := &Temporal{heartbeat: 30 * time.Second}, cli.Member{Study: tb.Name()}
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	defer working.Wait()
 	defer stop()
-	server := must(s.Serve(ctx, "worker", nil, study.Options{Workers: slots}))
+	server := must(s.Serve(ctx, study.ServeOptions{Name: "worker", Workers: slots}))
 	working.Go(func() { _ = e.Work(ctx, member, "worker", server) })
-	c := must(e.Coordinate(ctx, member))
+	c := must(e.Coordinate(ctx, member, func(text string) { tb.Log(text) }))
 	defer c.Close()
-	g, err := s.Run(ctx, b.TempDir(), study.Options{Dispatcher: c})
+	g, err := s.Run(ctx, tb.TempDir(), study.Options{Dispatcher: c})
 	if err != nil && ctx.Err() == nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
 	return g
-}
-
-// A sleeper takes 50 ms for each step.
-type sleeper struct {
-	envs.Driver
-	envs.Env
-	steps *atomic.Int64
-}
-
-func (s sleeper) Open(ctx context.Context) (_ envs.Env, err error) {
-	s.Env, err = s.Driver.Open(ctx)
-	return s, err
-}
-
-func (s sleeper) Step(ctx context.Context, a envs.Action) error {
-	time.Sleep(50 * time.Millisecond)
-	s.steps.Add(1)
-	return s.Env.Step(ctx, a)
-}
-
-// BenchmarkSlots counts steps for 20 seconds, after 15 in which the gate is passed.
-func BenchmarkSlots(b *testing.B) {
-	devserver.Start(b)
-	rate := func(slots int) (perSecond float64) {
-		var steps atomic.Int64
-		ctx, stop := context.WithCancel(b.Context())
-		go func() {
-			defer stop()
-			time.Sleep(15 * time.Second)
-			from, since := steps.Load(), time.Now()
-			time.Sleep(20 * time.Second)
-			perSecond = float64(steps.Load()-from) / time.Since(since).Seconds()
-		}()
-		more := "tasks: [contacts.add]\nseeds: 1000\nreplicates: 2\nfidelity: {checkpoints: 1}\ngates: {divergence: 0.99}"
-		spread(ctx, b, more, slots, func(d envs.Driver) envs.Driver { return sleeper{Driver: d, steps: &steps} })
-		return perSecond
-	}
-	for b.Loop() {
-		one, many := rate(1), rate(16)
-		b.ReportMetric(one, "steps/s-1-slot")
-		b.ReportMetric(many, "steps/s-16-slots")
-		b.ReportMetric(many/one, "ratio")
-	}
-}
-
-// BenchmarkHistory runs over 100,000 branches, and asks the server what it then holds.
-func BenchmarkHistory(b *testing.B) {
-	devserver.Start(b)
-	c := must((&Temporal{heartbeat: time.Minute}).dial(b.Context(), ""))
-	defer c.Close()
-	for b.Loop() {
-		g := spread(b.Context(), b, "seeds: 4\nreplicates: 32", 2, func(d envs.Driver) envs.Driver { return d })
-		time.Sleep(3 * time.Second) // The list of workflows lags.
-		var workflows, events, largest, total int64
-		for request := (&workflowservice.ListWorkflowExecutionsRequest{}); ; {
-			page := must(c.ListWorkflow(b.Context(), request))
-			for _, w := range page.GetExecutions() {
-				workflows, events, largest, total = workflows+1, max(events, w.GetHistoryLength()), max(largest, w.GetHistorySizeBytes()), total+w.GetHistorySizeBytes()
-			}
-			if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-				break
-			}
-		}
-		for name, n := range map[string]int64{"branches": int64(g.Counts.Branches), "workflows": workflows, "most-events": events, "largest-kB": largest / 1000, "total-kB": total / 1000} {
-			b.ReportMetric(float64(n), name)
-		}
-	}
 }

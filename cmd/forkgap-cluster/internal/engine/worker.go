@@ -21,12 +21,21 @@ func (t *Temporal) Work(ctx context.Context, m cli.Member, name string, server *
 		return err
 	}
 	defer c.Close()
-	own := charter{m.Study, m.Version, server.Identity()}
+	own, fatal := charter{m, server.Identity()}, make(chan error, 1)
+	leave := func(err error) {
+		select {
+		case fatal <- err:
+		default:
+		}
+	}
 	do := func(ctx context.Context, job parcel) (r reply, err error) {
 		defer beat(ctx, func() any { return nil })()
 		data, err := job.open(ctx, c)
 		if err == nil {
 			data, err = server.Do(ctx, data)
+		}
+		if broken := server.Err(); broken != nil {
+			leave(broken)
 		}
 		if r.Worker = name; err == nil {
 			r.Answer, err = pack(ctx, c, own.queue(), data)
@@ -34,8 +43,7 @@ func (t *Temporal) Work(ctx context.Context, m cli.Member, name string, server *
 		return r, err
 	}
 
-	fatal := make(chan error, 2)
-	opt := worker.Options{OnFatalError: func(err error) { fatal <- err }, DisableEagerActivities: true}
+	opt := worker.Options{OnFatalError: leave, DisableEagerActivities: true, MaxHeartbeatThrottleInterval: 5 * time.Second}
 	shared, home := opt, opt
 	shared.MaxConcurrentActivityExecutionSize, shared.MaxConcurrentActivityTaskPollers = server.Slots(), min(server.Slots(), 8)
 	home.DisableWorkflowWorker = true // It takes every job at once, so only a worker that is gone loses one.
@@ -53,12 +61,14 @@ func (t *Temporal) Work(ctx context.Context, m cli.Member, name string, server *
 
 	// The coordinator may start later, and be replaced.
 	for {
-		if theirs, _, err := coordinating(ctx, c, m.Study); err == nil && theirs != nil && own.differs(*theirs) != "" {
-			return fmt.Errorf("%w: this worker is refused: %q is being run %s", study.ErrInput, m.Study, own.differs(*theirs))
+		if seen, err := coordinating(ctx, c, m.Study); err == nil && seen != nil && seen.charter != own {
+			if theirs, _ := living(ctx, c, m.Study); theirs != nil && *theirs != own {
+				return fmt.Errorf("%w: this worker is refused: %q is being run %s", study.ErrInput, m.Study, own.differs(*theirs))
+			}
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil
 		case err := <-fatal:
 			return err
 		case <-time.After(5 * time.Second):

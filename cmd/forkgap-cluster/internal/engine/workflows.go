@@ -42,8 +42,8 @@ func jobWorkflow(ctx workflow.Context, r request) (done reply, err error) {
 	if r.Home != "" {
 		at := opt
 		at.TaskQueue, at.ScheduleToStartTimeout, at.RetryPolicy = homeQueue(workflow.GetInfo(ctx).TaskQueueName, r.Home), r.Heartbeat, &temporal.RetryPolicy{MaximumAttempts: 1}
-		if err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, at), jobName, r.Job).Get(ctx, &done); err == nil || temporal.IsCanceledError(err) {
-			return done, err
+		if err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, at), jobName, r.Job).Get(ctx, &done); err == nil {
+			return done, nil
 		}
 	}
 	opt.RetryPolicy = &temporal.RetryPolicy{MaximumAttempts: attempts, MaximumInterval: 10 * time.Second}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/present"
+)
+
+// Status is what an engine knows of a study.
+type Status struct {
+	Format      int      `json:"forkgap_format"`
+	Study       string   `json:"study"`
+	Running     bool     `json:"running"`
+	Stage       string   `json:"stage"`
+	Done        int      `json:"done"`
+	Total       int      `json:"total"`
+	SecondsLeft int      `json:"seconds_left"`
+	Jobs        int      `json:"jobs"`    // Those under way or waiting.
+	Workers     []string `json:"workers"` // Nil without a coordinator, whose queue they are seen at.
+}
+
+func statusCommand(e Engine) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status STUDY.yaml | DIR",
+		Short:   "Show how far a study has come, and who serves it",
+		Example: `  forkgap-cluster status study.yaml`,
+		Args:    takes("the study file, or the study's folder"),
+	}
+	var out output
+	out.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		read := readPlan
+		if isFolder(args[0]) {
+			read = study.ReadPlan
+		}
+		plan, _, err := read(args[0])
+		if err != nil {
+			return err
+		}
+		s, err := e.Status(cmd.Context(), plan.Name)
+		if err != nil {
+			return err
+		}
+		s.Format, s.Study = statusFormat, plan.Name
+		return out.print(cmd, s, nil, func(w io.Writer) error {
+			_, err := io.WriteString(w, s.text())
+			return err
+		})
+	}
+	return cmd
+}
+
+const statusFormat = 1
+
+func (s *Status) text() string {
+	if !s.Running {
+		return fmt.Sprintf("No coordinator is running %q. Workers are listed once one is.\n", s.Study)
+	}
+	text := fmt.Sprintf("%q is at %s: %d of %d, with %s under way.", s.Study, s.Stage, s.Done, s.Total, phrase.Count(s.Jobs, "job"))
+	if s.SecondsLeft > 0 {
+		text += fmt.Sprintf(" About %v of that stage is left.", time.Duration(s.SecondsLeft)*time.Second)
+	}
+	return fmt.Sprintf("%s\nWorkers seen in the last five minutes: %s\n", text, present.Printable(cmp.Or(strings.Join(s.Workers, " "), "none")))
+}

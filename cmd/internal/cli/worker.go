@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forkgap/forkgap/cmd/internal/app"
+	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/bank"
+	"github.com/forkgap/forkgap/internal/phrase"
+)
+
+func workerCommand(e Engine) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "worker STUDY.yaml",
+		Short: "Serve a study with the environments of this machine",
+		Long: `Worker does the jobs of a coordinator that runs the same study, until it is stopped. Its study file
+may differ in connections, tasks, seeds and replicates. It is refused if it differs in anything else, or
+if its version of forkgap, of the environment or of an agent does.`,
+		Example: `  forkgap-cluster worker study.yaml --workers 4
+  forkgap-cluster worker study.yaml --selectors copied/selectors --model model.yaml`,
+		Args: takes("the study file"),
+	}
+	var opt study.ServeOptions
+	var from app.Armoury
+	flags := cmd.Flags()
+	flags.IntVar(&opt.Workers, "workers", 0, "slots: environments that run at once (default one a core)")
+	flags.DurationVar(&opt.Timeout, "timeout", 5*time.Minute, "how long a call to an environment or an agent may take before it is missing data")
+	dir := flags.String("dir", "", "this worker's own `folder`, for what its models have spent (default STUDY-worker, after the study file)")
+	flags.StringVar(&from.Selectors, "selectors", "", "for deploy, the `folder` with a copy of the study's selectors")
+	model := flags.String("model", "", "for deploy, the YAML `file` of the model")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, origin, err := readPlan(args[0])
+		if err != nil {
+			return err
+		}
+		*dir = cmp.Or(*dir, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))+"-worker")
+		m, err := member(plan, *dir)
+		if err != nil {
+			return err
+		}
+		if err := os.MkdirAll(*dir, 0o755); err != nil {
+			return usageError("%v; name another folder with --dir", err)
+		}
+		lock, err := bank.Lock(*dir)
+		if err != nil {
+			return usageError("%s is in use by another forkgap, or cannot be written to; give this worker its own --dir", *dir)
+		}
+		defer lock.Close()
+		defer holdExit()()
+		site := app.Site{Origin: origin, Dir: *dir, Warn: warner(cmd)}
+		s, err := app.Assemble(cmd.Context(), plan, site)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		if *model != "" {
+			if from.Model, err = s.OpenModel(*model, site); err != nil {
+				return err
+			}
+			defer from.Model.Close()
+		}
+		arms, warnings, err := s.Arms(nil, from)
+		if err != nil {
+			return err
+		} else if from.Selectors != "" {
+			warn(cmd, warnings)
+		}
+		host, _ := os.Hostname()
+		opt.Arms, opt.Name = arms, host+"-"+strings.ToLower(rand.Text()[:8]) // That is no part of any result.
+		server, err := s.Serve(cmd.Context(), opt)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		fmt.Fprintf(cmd.ErrOrStderr(), "Serving %q as %s, with %s.\n", plan.Name, opt.Name, phrase.Count(server.Slots(), "slot"))
+		return e.Work(cmd.Context(), m, opt.Name, server)
+	}
+	return cmd
+}
