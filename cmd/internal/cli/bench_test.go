@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 }
 
 func command(args ...string) *exec.Cmd {
-	cmd := exec.Command(os.Args[0], args...)
+	self, _ := os.Executable()
+	cmd := exec.Command(self, args...)
 	cmd.Env = append(os.Environ(), "FORKGAP_AS_COMMAND=1")
 	return cmd
 }
@@ -149,5 +150,32 @@ func scan(b *testing.B, path string) {
 	}
 	if !errors.Is(err, io.EOF) {
 		b.Fatal(err)
+	}
+}
+
+// BenchmarkWaits times the slowest commands. The baseline is one worker, or else the
+// program that FORKGAP_BASELINE names, such as a build from before a change.
+func BenchmarkWaits(b *testing.B) {
+	for _, line := range []string{"power", "validate", "plan", "demo", "demo --full", "traps --arrangements 10"} {
+		b.Run(line, func(b *testing.B) {
+			var before time.Duration
+			for b.Loop() {
+				b.Chdir(b.TempDir())
+				timeCommand(b, strings.Fields(line)...)
+				b.StopTimer()
+				b.Chdir(b.TempDir())
+				baseline, start := command(strings.Fields(line+" --workers 1")...), time.Now()
+				if program := os.Getenv("FORKGAP_BASELINE"); program != "" {
+					baseline = exec.Command(program, strings.Fields(line)...)
+				}
+				if said, err := baseline.CombinedOutput(); err != nil {
+					b.Fatalf("%v\n%s", err, said)
+				}
+				before += time.Since(start)
+				b.StartTimer()
+			}
+			b.ReportMetric(before.Seconds()/float64(b.N), "baseline-s")
+			b.ReportMetric(before.Seconds()/b.Elapsed().Seconds(), "times-as-fast")
+		})
 	}
 }

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/forkgap/forkgap/internal/manual"
+	"github.com/forkgap/forkgap/internal/need"
+)
+
+// outside matches the commands that take what only the reader has: a model, a device, a
+// server, or files of their own. They are checked, and not run.
+var outside = regexp.MustCompile(`^docs/(android|androidworld|browser|mobilegym|model)\.md forkgap (doctor|run|fidelity) |--model |-results |other-system|runs/|airline`)
+
+// demos are run just as they are shown, by TestDemo and the test of the later phases.
+var demos = []string{"forkgap demo", "forkgap demo --full"}
+
+// economies make a command that matches small, by flags that follow its own.
+var economies = []struct {
+	command *regexp.Regexp
+	flags   string
+}{
+	{regexp.MustCompile(`^forkgap (power|mde|plan|validate)`), "--studies 2"},
+	{regexp.MustCompile(`^forkgap plan( --max-tasks \d+| --agents \d+)*$`), "--world rare"},
+	{regexp.MustCompile(`^forkgap traps`), "--arrangements 2 --max-steps 2"},
+	{regexp.MustCompile(`^forkgap run shop`), "--until fidelity"},
+}
+
+const smallStudy = `
+environment: {kind: sim}
+agents: [{name: planner, kind: scripted}, {name: reactor, kind: scripted}]
+tasks: ["contacts*", "mail*"]
+seeds: 2
+replicates: 2
+pilot: {points: 0}
+fidelity: {checkpoints: 10}
+gates: {divergence: 0.5}
+audit: {branches: 0.1}
+`
+
+// TestTheManualsCommandsRun follows each page in a folder of its own. That has the
+// examples, and the study that the pages call results.
+func TestTheManualsCommandsRun(t *testing.T) {
+	home := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS("../../../examples")))
+	must(t, os.WriteFile(filepath.Join(home, "study.yaml"), []byte(smallStudy), 0o600))
+	succeed(t, "", "run "+filepath.Join(home, "study.yaml")+" --until fork --out "+filepath.Join(home, "results"))
+
+	for page, text := range manual.Pages(t, "../../..") {
+		commands := slices.DeleteFunc(manual.Commands(t, text), func(c manual.Command) bool { return c.Words[0] != "forkgap" || slices.Contains(demos, c.String()) })
+		if len(commands) == 0 {
+			continue
+		}
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			if commands[0].Words[1] == "init" {
+				must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../../examples")))
+			} else {
+				must(t, os.CopyFS(dir, os.DirFS(home)))
+			}
+			var printed []byte
+			for _, c := range commands {
+				if !outside.MatchString(page + " " + c.String() + " ") {
+					printed = follow(t, dir, c, printed)
+				}
+			}
+		})
+	}
+}
+
+// follow runs a command, does what the reader would do next, and returns its output.
+func follow(t *testing.T, dir string, c manual.Command, input []byte) []byte {
+	args := c.Words[1:]
+	for _, e := range economies {
+		if e.command.MatchString(c.String()) {
+			args = append(args, strings.Fields(e.flags)...)
+		}
+	}
+	cmd, stderr := command(args...), new(bytes.Buffer)
+	if cmd.Dir, cmd.Stderr = dir, stderr; c.Piped {
+		cmd.Stdin = bytes.NewReader(input)
+	}
+	if args[0] == "traps" {
+		need.Program(t, "chromium", "chromium-browser", "google-chrome")
+	} else if slices.Contains(args, "shop.yaml") { // In place of pip install.
+		need.Program(t, "python3")
+		python, _ := filepath.Abs("../../../envs/bridge/python")
+		cmd.Env = append(cmd.Env, "PYTHONPATH="+python, "PYTHONDONTWRITEBYTECODE=1")
+	}
+	printed, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", c, err, stderr)
+	}
+
+	if c.String() == "forkgap init" {
+		must(t, os.WriteFile(filepath.Join(dir, "study.yaml"), []byte(smallStudy), 0o600))
+	} else if strings.HasPrefix(c.String(), "forkgap audit export") {
+		sheets, _ := filepath.Glob(filepath.Join(dir, "results", "audit", "*.csv"))
+		for _, sheet := range sheets {
+			item, _, _ := strings.Cut(strings.Split(readFile(t, sheet), "\n")[1], ",")
+			must(t, os.WriteFile(sheet, []byte("item,answer\n"+item+",yes\n"), 0o600))
+		}
+	}
+	return printed
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
