@@ -62,7 +62,7 @@ func TestRepeatsAreNotIndependent(t *testing.T) {
 
 func TestBCaOfAMean(t *testing.T) {
 	x := floats.Span(make([]float64, 100), 0, 99)
-	d, opt := sized(100, each(1)), Options{Resamples: 100_000}
+	d, opt := sized(100, each(1)), Options{Resamples: 100_000, Jackknife: true}
 	for _, dist := range slices.Concat(must(t)(Means(d, [][]float64{x}, opt)), must(t)(Run(d, 1, meanOf(x), opt))) {
 		lower, upper := dist.Interval(0.95, BCa)
 		near(t, "lower", lower, 43.9, 0.15)
@@ -76,7 +76,7 @@ func TestBCaOfSkewedData(t *testing.T) {
 	for i := range x {
 		x[i] = math.Pow(1.4, float64(i))
 	}
-	d, opt := sized(len(x), each(1)), Options{Resamples: 200_000}
+	d, opt := sized(len(x), each(1)), Options{Resamples: 200_000, Jackknife: true}
 	for _, dist := range slices.Concat(must(t)(Means(d, [][]float64{x}, opt)), must(t)(Run(d, 1, meanOf(x), opt))) {
 		lower, upper := dist.Interval(0.95, BCa)
 		near(t, "BCa lower", lower, 51.4, 0.6)
@@ -84,6 +84,21 @@ func TestBCaOfSkewedData(t *testing.T) {
 		lower, upper = dist.Interval(0.95, Percentile)
 		near(t, "percentile lower", lower, 42.2, 0.6)
 		near(t, "percentile upper", upper, 181.2, 1.5)
+	}
+}
+
+func TestRunIsDoneWithItsStatistic(t *testing.T) {
+	for _, jackknife := range []bool{false, true} {
+		returned, mean := false, meanOf([]float64{1, 2, 4, 8, 32})
+		dist := must(t)(Run(sized(5, each(1)), 1, func(dst, weights []float64) {
+			if mean(dst, weights); returned {
+				t.Error("the statistic was called after Run had returned")
+			}
+		}, Options{Resamples: 100, Jackknife: jackknife}))[0]
+		returned = true
+		if limit := dist.Limit(0.9, BCa); math.IsNaN(limit) == jackknife {
+			t.Errorf("with Jackknife %t, the limit is %g", jackknife, limit)
+		}
 	}
 }
 
@@ -198,7 +213,7 @@ func TestQuantileIsTypeSeven(t *testing.T) {
 		for i := range draws {
 			draws[i] = math.Round(10 * r.ExpFloat64())
 		}
-		d := Distribution{Estimate: 50 * r.Float64(), Draws: draws, spread: r.Float64(), skewness: func() float64 { return 0 }}
+		d := Distribution{Estimate: 50 * r.Float64(), Draws: draws, spread: r.Float64(), factor: 1}
 		for _, p := range []float64{1e-9, 0.025, 0.25, 0.5, 0.9, 1 - 1e-9} {
 			near(t, fmt.Sprint("quantile ", p, " of ", n), d.Limit(p, Percentile), stats.Quantiles(draws, p)[0], 1e-9)
 		}

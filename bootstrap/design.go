@@ -53,6 +53,10 @@ type Options struct {
 	// [Means] has so many tasks that it does not need them.
 	Resamples int
 
+	// Jackknife makes [Run] also leave out each task in turn, or each unit under
+	// [Seed], which [BCa] and [Distribution.Skewness] need. [Means] does without.
+	Jackknife bool
+
 	Seed    uint64
 	Workers int // Zero means one for each core. It never changes a result.
 }

@@ -23,11 +23,14 @@ const (
 	Percentile
 
 	// BCa is Efron's (1987) bias-corrected and accelerated limit. Its
-	// acceleration comes from the units that the scheme redraws.
+	// acceleration comes from the units that the scheme redraws, so after [Run]
+	// it is NaN without [Options.Jackknife].
 	BCa
 )
 
-// A Distribution is the bootstrap distribution of one statistic.
+// A Distribution is the bootstrap distribution of one statistic. A caller that
+// knows of fewer degrees of freedom may lower DF, and [Expanded] limits follow.
+// The other fields go with figures that are not exported, and are only to be read.
 type Distribution struct {
 	// Estimate is the statistic on the sample itself.
 	Estimate float64
@@ -40,19 +43,14 @@ type Distribution struct {
 	// needed none.
 	Draws []float64
 
-	spread   float64        // StdErr before the factor.
-	factor   float64        // sqrt(n/(n-1)).
-	skewness func() float64 // It may be costly, so it waits until asked for.
+	spread   float64 // StdErr before the factor.
+	factor   float64 // sqrt(n/(n-1)), or zero in the zero Distribution.
+	skewness float64
 }
 
 // Skewness returns that of the resamples, worked out from the influence of the
-// clusters. It is zero for the zero Distribution.
-func (d Distribution) Skewness() float64 {
-	if d.skewness == nil {
-		return 0
-	}
-	return d.skewness()
-}
+// clusters. It is NaN if they came from [Run] without [Options.Jackknife].
+func (d Distribution) Skewness() float64 { return d.skewness }
 
 // Interval returns the equal-tailed interval at a level such as 0.95.
 func (d Distribution) Interval(level float64, m Method) (lower, upper float64) {
@@ -64,7 +62,7 @@ func (d Distribution) Interval(level float64, m Method) (lower, upper float64) {
 // is strictly between 0 and 1. If every resample is the same, so is the limit:
 // a bootstrap cannot see what the sample missed.
 func (d Distribution) Limit(p float64, m Method) float64 {
-	if !(0 < p && p < 1) || d.skewness == nil {
+	if !(0 < p && p < 1) || d.factor == 0 || m == BCa && math.IsNaN(d.skewness) {
 		return math.NaN()
 	}
 	if d.spread == 0 {
@@ -78,7 +76,7 @@ func (d Distribution) Limit(p float64, m Method) float64 {
 		return d.quantile(z)
 	case BCa:
 		bias := d.medianBias()
-		shrink := 1 - d.skewness()/6*(bias+z)
+		shrink := 1 - d.skewness/6*(bias+z)
 		if shrink <= 0 { // The correction has passed its pole, which is the extreme resample.
 			return d.quantile(math.Copysign(farthest, bias+z))
 		}
@@ -110,7 +108,7 @@ func (d Distribution) expanded(p float64) float64 {
 // Ties, which are common in rates, count half.
 func (d Distribution) medianBias() float64 {
 	if len(d.Draws) == 0 {
-		return d.skewness() / 6
+		return d.skewness / 6
 	}
 	below, tie := 0.0, 1e-9*d.spread
 	for _, x := range d.Draws {
@@ -128,7 +126,7 @@ func (d Distribution) medianBias() float64 {
 // Without draws it uses the Cornish-Fisher expansion, up to its turning point.
 func (d Distribution) quantile(z float64) float64 {
 	if len(d.Draws) == 0 {
-		skew := d.skewness()
+		skew := d.skewness
 		if skew*z < -3 {
 			z = -3 / skew
 		}

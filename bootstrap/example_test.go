@@ -30,7 +30,7 @@ func ExampleRun() {
 	stepsPerSuccess := func(dst, weights []float64) {
 		dst[0] = floats.Dot(weights, steps) / floats.Dot(weights, success)
 	}
-	dists, err := bootstrap.Run(design, 1, stepsPerSuccess, bootstrap.Options{Seed: 1})
+	dists, err := bootstrap.Run(design, 1, stepsPerSuccess, bootstrap.Options{Seed: 1, Jackknife: true})
 	if err != nil {
 		log.Fatal(err)
 	}

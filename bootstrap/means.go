@@ -42,7 +42,7 @@ func Means(d Design, columns [][]float64, opt Options) ([]Distribution, error) {
 		}
 		dists[j] = Distribution{
 			Estimate: mean, StdErr: factor * spread, DF: df,
-			spread: spread, factor: factor, skewness: func() float64 { return skewness },
+			spread: spread, factor: factor, skewness: skewness,
 		}
 	}
 	if opt.Resamples == 0 && len(l.units) > manyTasks && df >= manyTasks {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -20,7 +19,8 @@ import (
 type Statistic func(dst, weights []float64)
 
 // Run resamples a statistic that has n values, and returns the distribution of
-// each. A value that is not finite on some resample is an error.
+// each. A value that is not finite on some resample is an error. The statistic
+// is not called once Run has returned.
 func Run(d Design, n int, statistic Statistic, opt Options) ([]Distribution, error) {
 	l, err := newLayout(d, n, opt)
 	if err != nil {
@@ -41,7 +41,10 @@ func Run(d Design, n int, statistic Statistic, opt Options) ([]Distribution, err
 		}
 	})
 
-	skewness := sync.OnceValue(func() []float64 { return l.jackknife(statistic, estimates) })
+	skewness := slices.Repeat([]float64{math.NaN()}, n)
+	if opt.Jackknife {
+		skewness = l.jackknife(statistic, estimates)
+	}
 	factor, df := l.smallSample()
 	dists := make([]Distribution, n)
 	for j, estimate := range estimates {
@@ -51,7 +54,7 @@ func Run(d Design, n int, statistic Statistic, opt Options) ([]Distribution, err
 		}
 		dists[j] = Distribution{
 			Estimate: estimate, StdErr: factor * spread, DF: df, Draws: draws[j],
-			spread: spread, factor: factor, skewness: func() float64 { return skewness()[j] },
+			spread: spread, factor: factor, skewness: skewness[j],
 		}
 	}
 	return dists, nil
