@@ -13,7 +13,7 @@ import (
 )
 
 // WriteAll writes files into a folder, by their paths within it. It replaces none
-// until all are on the disk, so a failure leaves the earlier set whole. The file
+// until all are written, so a failure leaves the earlier set whole. The file
 // named first is the first to be replaced.
 func WriteAll(ctx context.Context, dir string, files map[string][]byte, first string) error {
 	staged := map[string]string{} // By target.
@@ -49,14 +49,14 @@ func stage(target string, content []byte, staged map[string]string) error {
 	if info, err := os.Lstat(target); err == nil && info.IsDir() {
 		return errors.New("a folder has that name")
 	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(target), pattern)
+	f, err := createBeside(target)
 	if err != nil {
 		return err
 	}
 	staged[target] = f.Name()
 	_, err = f.Write(content)
-	return cmp.Or(err, f.Chmod(0o644), f.Close())
+	return cmp.Or(err, f.Close())
 }

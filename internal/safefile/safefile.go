@@ -1,4 +1,5 @@
 // Package safefile writes files so that a failure leaves the earlier ones whole.
+// Nothing is synced, so that is a failure of the process, and not of the power.
 package safefile
 
 import (
@@ -14,11 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-)
-
-const (
-	prefix  = ".forkgap-"
-	pattern = prefix + "*"
 )
 
 // Write replaces a file with what write produces, gzipped if its name says
@@ -38,7 +34,7 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) (err e
 		return cmp.Or(write(z), z.Close(), w.Flush(), f.Close())
 	}
 
-	mode, target := fs.FileMode(0o644), path
+	target := path
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0) // A device or a pipe cannot be replaced.
 		if err != nil {
@@ -46,17 +42,16 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) (err e
 		}
 		return fill(f)
 	} else if err == nil {
-		mode = info.Mode().Perm()
 		if target, err = filepath.EvalSymlinks(path); err != nil {
 			return err
 		}
 	}
-	f, err := os.CreateTemp(filepath.Dir(target), pattern)
+	f, err := createBeside(target)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(f.Name())
-	if err := cmp.Or(f.Chmod(mode), fill(f)); err != nil {
+	if err := fill(f); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), target)
@@ -89,15 +84,4 @@ func WriteJSON(ctx context.Context, path string, value any) error {
 		return err
 	}
 	return WriteBytes(ctx, path, append(content, '\n'))
-}
-
-// Sweep removes the unfinished files that a killed process left in a folder. The
-// caller must know that no other is writing there.
-func Sweep(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if rest, ok := strings.CutPrefix(e.Name(), prefix); ok && strings.Trim(rest, "0123456789") == "" {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
-		}
-	}
 }
