@@ -5,11 +5,9 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"image/png"
+	"regexp"
 	"slices"
-	"sync"
-	"time"
 
-	"codeberg.org/go-pdf/fpdf"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
@@ -17,23 +15,17 @@ import (
 
 const dpi = 300
 
-// fixPDF makes a PDF's bytes depend on the drawing alone. vgpdf hides its
-// document, so only fpdf's defaults can reach it.
-var fixPDF = sync.OnceFunc(func() {
-	epoch := time.Unix(0, 0).UTC()
-	fpdf.SetDefaultCreationDate(epoch)
-	fpdf.SetDefaultModificationDate(epoch)
-	fpdf.SetDefaultCatalogSort(true)
-})
+// pdfDate matches the times of writing, which vgpdf gives no way to set.
+var pdfDate = regexp.MustCompile(`(/(?:Creation|Mod)Date \(D:)\d{14}`)
 
-// PDF writes the drawing as one page without fonts.
+// PDF writes the drawing as one page without fonts. Its bytes depend on the
+// drawing alone: the dates become fixed ones of the same length, so no offset moves.
 func (c *Canvas) PDF() ([]byte, error) {
-	fixPDF()
 	page := vgpdf.New(vg.Length(c.Width), vg.Length(c.Height))
 	c.paint(page)
 	var b bytes.Buffer
 	_, err := page.WriteTo(&b)
-	return b.Bytes(), err
+	return pdfDate.ReplaceAll(b.Bytes(), []byte("${1}19700101000000")), err
 }
 
 // PNG writes the drawing at 300 dpi.
