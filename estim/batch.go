@@ -28,7 +28,7 @@ func (b *batch) addRate(x []float64, tail float64, dst *Interval) {
 
 func (b *batch) finish() error {
 	if err := b.Resample(b.means...); err != nil {
-		return inputError("%v", err)
+		return inputError("%w", err)
 	}
 	for i, then := range b.then {
 		then(b.means[i])

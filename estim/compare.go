@@ -8,13 +8,15 @@ import (
 	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim/internal/pool"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // Compare gives each arm's success in an episode table, and its paired
 // difference from a baseline. Arms are paired by agent, benchmark, task and
-// seed, and by nothing else. It does not change the table.
+// seed, and by nothing else, so a table is refused if two points differ only in
+// their alert or source. It does not change the table.
 func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
-	if err := opt.check(); err != nil {
+	if err := cmp.Or(opt.check(), opt.Scope.check()); err != nil {
 		return nil, err
 	}
 	e, err := newEpisodes(t, opt)
@@ -22,14 +24,14 @@ func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
 		return nil, err
 	}
 	out := &Comparison{Format: resultFormat, Strata: []ComparedStratum{}, Fractional: e.fractional, Settings: opt}
-	out.Settings.Baseline, out.Settings.Resamples = e.Actions[e.baseline].Name, 0
+	out.Settings.Baseline = e.Actions[e.baseline].Name
 
-	c, w := &comparer{episodes: e, opt: opt.Resampling}, warnings{}
+	c, w := &comparer{episodes: e, opt: opt.Resampling, scope: opt.Scope}, phrase.Sentences{}
 	if opt.Scheme == bootstrap.Seed && !pool.New(e.members, nil, opt.bootstrap()).Repeated() {
 		c.runs = e.newRuns()
 		if !pool.New(c.runs.members, nil, opt.bootstrap()).Repeated() {
-			c.runs, c.opt.Scheme, out.Settings.Scheme = nil, bootstrap.Task, bootstrap.Task
-			w.add(true, "Every task has one seed and one run, so there are none to resample; tasks were resampled instead.")
+			c.runs, c.opt.Scheme = nil, bootstrap.Task
+			w.When(true, "Every task has one seed and one run, so there are none to resample; tasks were resampled instead.")
 		}
 	}
 	for arm := range int32(len(e.Actions)) {
@@ -39,7 +41,8 @@ func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
 	if out.Standings, err = c.standings(nil); err != nil {
 		return nil, err
 	}
-	out.Settings.Resamples = c.drawn
+	out.Resampling = c.opt
+	out.Resampling.Resamples = c.drawn
 	for id := 0; id < len(e.strata) && len(e.strata) > 1; id++ {
 		st, err := c.standings(func(m pool.Member) bool { return int(m.Stratum) == id })
 		if err != nil {
@@ -54,6 +57,7 @@ func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
 type comparer struct {
 	*episodes
 	opt     Resampling
+	scope   Scope
 	runs    *runs       // Set if runs are resampled in place of seeds.
 	success [][]float64 // By arm and instance.
 	drawn   int         // The resamples behind the latest standings.

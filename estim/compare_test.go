@@ -47,7 +47,7 @@ func TestIdenticalArms(t *testing.T) {
 	if d := c.Differences[0]; d.Estimate != 0 || d.P != 1 || !(d.Lower < -0.05 && d.Upper > 0.05) {
 		t.Errorf("got %s", asJSON(t, d))
 	}
-	mentions(t, c.Warnings, "same amount")
+	mentions(t, c.Warnings, "never differed")
 	asJSON(t, gap(t, grid(25, func(int, string, int) any { return 1 }).table(t)))
 }
 
@@ -306,4 +306,14 @@ func meanByInstance(t *testing.T, tasks []string, success []float64) bootstrap.D
 		t.Fatal(err)
 	}
 	return dists[0]
+}
+
+func TestArmsAreNotPairedByAlert(t *testing.T) {
+	table := &outcome.Table{
+		Points: []outcome.Point{{Task: "t"}, {Task: "t", Alert: 2}}, Actions: []outcome.Action{{Name: "a"}, {Name: "b"}}, Replicates: []string{"1"},
+		Rows: []outcome.Row{{}, {Point: 1, Action: 1}},
+	}
+	if _, err := estim.Compare(table, estim.DefaultCompareOptions()); !errors.Is(err, estim.ErrInput) {
+		t.Errorf("got %v; want the table refused", err)
+	}
 }

@@ -13,6 +13,10 @@ type CompareOptions struct {
 	// that is an arm named like "baseline", "control" or "none", or failing
 	// that the first by name. It is never picked by its results.
 	Baseline string `json:"baseline"`
+
+	// Any scope but Everything leaves out the interquartile means, which take most
+	// of the time where scores are fractional.
+	Scope Scope `json:"-"`
 }
 
 // DefaultCompareOptions returns 95% intervals over tasks and then seeds.
@@ -30,9 +34,14 @@ type Comparison struct {
 	// Strata has each agent on each benchmark, if there are several.
 	Strata []ComparedStratum `json:"strata"`
 
-	Fractional bool           `json:"fractional"`
-	Warnings   []string       `json:"warnings"`
-	Settings   CompareOptions `json:"settings"`
+	Fractional bool     `json:"fractional"`
+	Warnings   []string `json:"warnings"`
+
+	// Resampling is as in a [GapResult].
+	Resampling Resampling `json:"resampling"`
+
+	// Settings are the options that were given, with the baseline named.
+	Settings CompareOptions `json:"settings"`
 }
 
 // A ComparedStratum is one agent on one benchmark.

@@ -24,6 +24,12 @@ func newEpisodes(t *outcome.Table, opt CompareOptions) (*episodes, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := 1; i < len(ix.sites); i++ {
+		if a, b := &ix.sites[i-1], &ix.sites[i]; a.place == b.place {
+			return nil, inputError("%v is also there with another alert or source, and arms are paired by task and seed alone; "+
+				"for end-to-end runs leave those columns unread (--column alert= --column source=), and for forks use gap", b.Point)
+		}
+	}
 	e := &episodes{index: ix, fractional: ix.fractional()}
 	if e.baseline, err = e.findBaseline(opt.Baseline); err != nil {
 		return nil, err

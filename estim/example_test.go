@@ -23,17 +23,17 @@ func ExampleGap() {
 }
 
 func ExampleCompare() {
-	table, _, err := ingest.Read(context.Background(), []string{"../examples/outcomes.csv"}, ingest.Options{Episodes: true})
+	table, _, err := ingest.Read(context.Background(), []string{"../examples/episodes.csv"}, ingest.Options{Episodes: true})
 	if err != nil {
 		log.Fatal(err)
 	}
 	opt := estim.DefaultCompareOptions()
-	opt.Baseline = "continue"
+	opt.Baseline = "fixed"
 	c, err := estim.Compare(table, opt)
 	if err != nil {
 		log.Fatal(err)
 	}
 	d := c.Differences[0]
 	fmt.Printf("%s less %s: %.2f, from %.2f to %.2f\n", d.Arm, d.Baseline, d.Estimate, d.Lower, d.Upper)
-	// Output: back less continue: 0.02, from -0.02 to 0.07
+	// Output: learned less fixed: 0.07, from -0.02 to 0.16
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/eligible"
 )
 
 // The stages of replication. Without adaptive replication every row is in the
@@ -91,11 +92,7 @@ func newForks(t *outcome.Table) (*forks, error) {
 	return f, nil
 }
 
-// competes reports whether an action's role lets it enter the headroom.
-func (f *forks) competes(action int32) bool {
-	role := f.Actions[action].Role
-	return role != outcome.Baseline && role != outcome.Ablation
-}
+func (f *forks) competes(action int32) bool { return eligible.Action(f.Actions[action]) }
 
 // inStage reports whether a row has an outcome that the stage reads.
 func (f *forks) inStage(r *outcome.Row, stage int) bool {

@@ -68,7 +68,7 @@ type weightedScore struct {
 // addInterquartileMeans adds each arm's mean over the middle half of its
 // episodes, weighted as in its success.
 func (s *standing) addInterquartileMeans() error {
-	if !s.fractional || len(s.arms) == 0 {
+	if !s.fractional || s.scope != Everything || len(s.arms) == 0 {
 		return nil
 	}
 	sorted := make([][]weightedScore, len(s.arms))
@@ -97,7 +97,7 @@ func (s *standing) addInterquartileMeans() error {
 	statistic(estimates, s.extra.Weights())
 	dists, err := s.extra.Run(len(sorted), statistic)
 	if err != nil {
-		return inputError("%v", err)
+		return inputError("%w", err)
 	}
 	for n, estimate := range estimates {
 		a := &s.Arms[n]

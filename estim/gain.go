@@ -10,31 +10,17 @@ import (
 	"github.com/forkgap/forkgap/internal/exact"
 )
 
-// Gain returns what a chooser earns at the points that keep accepts, and its
-// gain over a fixed ranking that was chosen on other tasks.
-//
-// Among nearly tied rankings a held-out one scores too low, which flatters any
-// rival. So the lower end also holds against the whole sample's best ranking.
-//
-// If cluster is not nil, it names groups of tasks that are alike, such as
-// families, and the interval is widened to hold for new groups.
-func (g *Gauge) Gain(choose, fixed Chooser, keep func(*outcome.Point) bool, cluster func(*outcome.Point) string) (value Number, gain Interval, err error) {
-	earned, err := g.earned(choose)
+// gain sets what a chooser earned at each point against the fixed ranking.
+func (g *Gauge) gain(group *pool.Group, earned []float64, opt ScoreOptions) (Interval, error) {
+	base, err := g.earned(opt.Fixed)
 	if err != nil {
-		return unknown, noInterval, err
+		return noInterval, err
 	}
-	base, err := g.earned(fixed)
-	if err != nil {
-		return unknown, noInterval, err
-	}
-	group, tail := g.group(keep), g.s.opt.gapTail()
-	if group.Size() == 0 {
-		return unknown, noInterval, nil
-	}
+	tail := g.s.opt.gapTail()
 	overHeld, overOwn := minus(earned, base), minus(earned, g.own)
 	held, own := group.Mean(overHeld), group.Mean(overOwn)
 	if err := group.Resample(held, own); err != nil {
-		return unknown, noInterval, inputError("%v", err)
+		return noInterval, inputError("%w", err)
 	}
 	if g.s.deepened != nil {
 		limitFreedom([]*pool.Mean{held, own}, group.Mean(g.s.deepened).Tasks)
@@ -43,15 +29,15 @@ func (g *Gauge) Gain(choose, fixed Chooser, keep func(*outcome.Point) bool, clus
 	limits := func(m *pool.Mean, x []float64) (lower, upper float64) {
 		lower, upper = m.DifferenceLimits(tail, 1/m.Heaviest)
 		lower, upper = min(lower, m.GuardedLower(tail)), max(upper, m.SkewedUpper(tail))
-		if cluster != nil {
-			margin := g.clusterMargin(group, x, cluster)
+		if opt.Cluster != nil {
+			margin := g.clusterMargin(group, x, opt.Cluster)
 			lower, upper = min(lower, m.Value-margin), max(upper, m.Value+margin)
 		}
 		return max(lower, -g.s.ceiling), min(upper, g.s.ceiling)
 	}
 	lower, upper := limits(held, overHeld)
 	cautious, _ := limits(own, overOwn)
-	return Number(group.Average(earned)), newInterval(tidy(held.Value), tidy(min(lower, cautious)), tidy(upper)), nil
+	return newInterval(tidy(held.Value), tidy(min(lower, cautious)), tidy(upper)), nil
 }
 
 // clusterMargin returns half the width of Student's interval for the mean of x,

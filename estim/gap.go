@@ -82,10 +82,10 @@ func decide(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r.Settings = s.opt
-	r.Settings.TaskCap = s.taskCap(s.all)
-	r.KillTasks = r.Settings.KillTasks()
-	if r.Headroom, r.Settings.Resamples, err = s.headroom(s.all); err != nil {
+	r.Settings, r.Resampling, r.TaskCap = opt, s.opt.Resampling, s.taskCap(s.all)
+	opt.TaskCap = r.TaskCap
+	r.KillTasks = opt.KillTasks()
+	if r.Headroom, r.Resampling.Resamples, err = s.headroom(s.all); err != nil {
 		return nil, nil, err
 	}
 	if err := cmp.Or(s.addStrata(r), s.addSubgroups(r)); err != nil {

@@ -3,6 +3,7 @@ package estim_test
 import (
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -90,8 +91,8 @@ func TestTasksWeighEqually(t *testing.T) {
 	r := gap(t, s.table(t))
 	near(t, "success of a", policy(t, r, "a").Success.Estimate, 0.5, 1e-12)
 	mentions(t, r.Warnings, "one replicate")
-	if r.MomentBound.Upper.Known() || r.Settings.TaskCap != 1 {
-		t.Errorf("with one replicate the moment bound is %+v and the task cap %g", r.MomentBound, r.Settings.TaskCap)
+	if r.MomentBound.Upper.Known() || r.TaskCap != 1 {
+		t.Errorf("with one replicate the moment bound is %+v and the task cap %g", r.MomentBound, r.TaskCap)
 	}
 }
 
@@ -246,5 +247,28 @@ func TestBadOptionsAndTables(t *testing.T) {
 	table.Rows[0].Success = 1.2
 	if _, err := estim.Gap(table, estim.DefaultGapOptions()); !errors.Is(err, outcome.ErrInvalid) {
 		t.Errorf("a score of 1.2: got %v", err)
+	}
+}
+
+func TestSettingsAreThoseGiven(t *testing.T) {
+	opt := estim.DefaultGapOptions()
+	opt.Scheme = bootstrap.Seed
+	table := &outcome.Table{
+		Points: []outcome.Point{{Task: "t"}, {Task: "u"}}, Actions: []outcome.Action{{Name: "a"}, {Name: "b"}}, Replicates: []string{"1"},
+		Rows: []outcome.Row{{Success: 1}, {Action: 1}, {Point: 1}, {Point: 1, Action: 1, Success: 1}},
+	}
+	r, err := estim.Gap(table, opt)
+	if err != nil || !reflect.DeepEqual(r.Settings, opt) || r.TaskCap != 1 || r.Resampling.Resamples != 10_000 || r.Resampling.Scheme != bootstrap.Task {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestUnsetOptionsAreRefused(t *testing.T) {
+	noRule, noScope := estim.DefaultGapOptions(), estim.DefaultGapOptions()
+	noRule.Thresholds, noScope.Scope = estim.Thresholds{}, 3
+	for _, opt := range []estim.GapOptions{{}, noRule, noScope} {
+		if err := opt.Check(); !errors.Is(err, estim.ErrInput) || opt.KillTasks() != 0 {
+			t.Errorf("%+v gives %v, and a Kill in %d tasks", opt, err, opt.KillTasks())
+		}
 	}
 }

@@ -21,7 +21,8 @@ type Gauge struct {
 	own    []float64   // By point: that of the sample's best ranking.
 }
 
-// Gauges holds the gauges of one table. Those that it has no use for are nil.
+// Gauges holds the gauges of one table. Success is never nil, and the others are
+// if the table has no use for them.
 type Gauges struct {
 	Success   *Gauge // The outcome, at natural first alerts.
 	CostAware *Gauge // The same points, net of cost and side effects.
@@ -37,8 +38,11 @@ func NewGauges(t *outcome.Table, opt GapOptions) (*Gauges, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(s.points) == 0 {
+		return nil, inputError("the table has no usable natural first alert; pilot points, injected ones and later alerts stay out")
+	}
 	g := &Gauges{Success: newGauge(s)}
-	if worth, _ := s.netValue(r); worth != nil && len(s.points) > 0 {
+	if worth, _ := s.netValue(r); worth != nil {
 		net, err := s.newSample(s.pick(isMain), worth, s.opt, score.Want{})
 		if err != nil {
 			return nil, err
@@ -59,9 +63,6 @@ func NewGauges(t *outcome.Table, opt GapOptions) (*Gauges, error) {
 }
 
 func newGauge(s *sample) *Gauge {
-	if len(s.points) == 0 {
-		return nil
-	}
 	g := &Gauge{s: s, q: make([][]float64, len(s.points)), own: make([]float64, len(s.points))}
 	for _, st := range s.strata {
 		for k, i := range st.at {
@@ -73,10 +74,8 @@ func newGauge(s *sample) *Gauge {
 	return g
 }
 
-// Merged returns the gauge with its strata taken as one, so that every task weighs
-// the same. That suits a small part of the points, where a stratum with one task would
-// otherwise weigh as much as all of another's. Each point keeps its stratum's ranking.
-func (g *Gauge) Merged() *Gauge {
+// merged returns the gauge with its strata taken as one.
+func (g *Gauge) merged() *Gauge {
 	merged, s := *g, *g.s
 	merged.s, s.members = &s, slices.Clone(s.members)
 	for i := range s.members {
@@ -97,20 +96,68 @@ func (g *Gauge) Each(visit func(p *outcome.Point, feasible []string)) {
 	}
 }
 
-// Headroom returns that of the points that keep accepts, or of all if it is nil.
-func (g *Gauge) Headroom(keep func(*outcome.Point) bool) (Headroom, error) {
-	h, _, err := g.s.headroom(g.group(keep))
-	return h, err
-}
-
-func (g *Gauge) group(keep func(*outcome.Point) bool) *pool.Group {
-	return g.s.group(func(i int) bool { return keep == nil || keep(g.s.points[i].Point) })
-}
-
 // A Chooser names a feasible action at each point, and says how much of
 // [GapOptions.Cost] it spent on choosing. It must not have read the outcomes of
 // the point's task.
 type Chooser func(p *outcome.Point) (action string, spent float64)
+
+// ScoreOptions say what [Gauge.Score] measures. Any of them may be left out.
+type ScoreOptions struct {
+	// Choose is what is scored. Without it, the regret is that of the best fixed
+	// ranking, which is the headroom.
+	Choose Chooser
+
+	// Fixed is a ranking that was chosen on other tasks. A gain needs it and Choose.
+	Fixed Chooser
+
+	// Keep limits the score to the points that it accepts.
+	Keep func(*outcome.Point) bool
+
+	// Cluster names groups of tasks that are alike, such as families. The gain's
+	// interval is then widened to hold for new groups.
+	Cluster func(*outcome.Point) string
+
+	// MergeStrata makes every task weigh the same, whatever its stratum. That suits a
+	// small part of the points, where a stratum with one task would otherwise weigh
+	// as much as all of another's. Each point keeps its stratum's ranking.
+	MergeStrata bool
+}
+
+// A Score is how a chooser did.
+type Score struct {
+	Value Number // What it earned.
+
+	// Gain is over the fixed ranking. Among nearly tied rankings a held-out one scores
+	// too low, which flatters any rival, so the lower end also holds against the whole
+	// sample's best ranking.
+	Gain Interval
+
+	// Regret is the headroom over the chooser in place of a ranking. So its estimate
+	// usually understates it, and its interval is for the true value.
+	Regret Headroom
+}
+
+// Score measures a chooser against the oracle and a fixed ranking.
+func (g *Gauge) Score(opt ScoreOptions) (score Score, err error) {
+	if opt.MergeStrata {
+		g = g.merged()
+	}
+	group := g.s.group(func(i int) bool { return opt.Keep == nil || opt.Keep(g.s.points[i].Point) })
+	score = Score{Value: unknown, Gain: noInterval, Regret: noHeadroom}
+	if opt.Choose == nil {
+		score.Regret, _, err = g.s.headroom(group)
+		return score, err
+	}
+	earned, err := g.earned(opt.Choose)
+	if err != nil {
+		return score, err
+	}
+	score.Value = Number(group.Average(earned))
+	if score.Regret, err = g.regret(group, earned); err == nil && opt.Fixed != nil && group.Size() > 0 {
+		score.Gain, err = g.gain(group, earned, opt)
+	}
+	return score, err
+}
 
 // earned returns an unbiased value of the choice at each point.
 func (g *Gauge) earned(choose Chooser) ([]float64, error) {
@@ -126,14 +173,8 @@ func (g *Gauge) earned(choose Chooser) ([]float64, error) {
 	return values, nil
 }
 
-// Regret returns how far a chooser is behind the oracle at the points that keep
-// accepts. That is the headroom over the chooser in place of a ranking, so its
-// estimate usually understates it, and its interval is for the true value.
-func (g *Gauge) Regret(choose Chooser, keep func(*outcome.Point) bool) (Headroom, error) {
-	earned, err := g.earned(choose)
-	if err != nil {
-		return noHeadroom, err
-	}
+// regret is the headroom over what a chooser earned at each point.
+func (g *Gauge) regret(group *pool.Group, earned []float64) (Headroom, error) {
 	// The scores lower and plugin subtract the sample's best ranking. The others
 	// subtract held-out ones, and each moves as its like does.
 	s, behind := *g.s, minus(g.own, earned)
@@ -150,7 +191,7 @@ func (g *Gauge) Regret(choose Chooser, keep func(*outcome.Point) bool) (Headroom
 			s.seen[i] = s.plugin[i]
 		}
 	}
-	h, _, err := s.headroom(g.group(keep))
+	h, _, err := s.headroom(group)
 	return h, err
 }
 

@@ -42,37 +42,39 @@ func switchAt(task int) estim.Chooser {
 }
 
 func TestGainOverAnUnluckyRankingIsNotClaimed(t *testing.T) {
-	value, gain, err := gauge(t).Gain(switchAt(40), switchAt(0), nil, nil)
-	near(t, "value", value, 0.6, 1e-9)
+	s, err := gauge(t).Score(estim.ScoreOptions{Choose: switchAt(40), Fixed: switchAt(0)})
+	gain := s.Gain
+	near(t, "value", s.Value, 0.6, 1e-9)
 	near(t, "gain", gain.Estimate, 0.2, 1e-9)
 	if err != nil || !(gain.Lower <= 0) {
 		t.Errorf("got %v and %v; want no claim for what is only the best ranking", gain, err)
 	}
-	_, gain, err = gauge(t).Gain(switchAt(24), switchAt(0), nil, nil)
-	if err != nil || !(0.2 < gain.Lower && gain.Lower < 0.3) {
+	s, err = gauge(t).Score(estim.ScoreOptions{Choose: switchAt(24), Fixed: switchAt(0)})
+	if gain = s.Gain; err != nil || !(0.2 < gain.Lower && gain.Lower < 0.3) {
 		t.Errorf("got %v and %v; want the lower limit of 0.4, the gain over the best ranking", gain, err)
 	}
 }
 
 func TestGainOverFamiliesIsStudentsInterval(t *testing.T) {
-	_, gain, err := gauge(t).Gain(switchAt(24), switchAt(40), nil, func(p *outcome.Point) string { return p.Family })
+	s, err := gauge(t).Score(estim.ScoreOptions{Choose: switchAt(24), Fixed: switchAt(40), Cluster: func(p *outcome.Point) string { return p.Family }})
 	if err != nil {
 		t.Fatal(err)
 	}
 	// The families gain 0, 0, 0, 1 and 1: a standard error of 0.24495, and t is 2.77645.
-	near(t, "lower end", gain.Lower, 0.4-0.68009, 1e-4)
+	near(t, "lower end", s.Gain.Lower, 0.4-0.68009, 1e-4)
 }
 
 func TestRegret(t *testing.T) {
 	g := gauge(t)
 	for task, want := range map[int]float64{24: 0, 20: 0.1, 0: 0.6} {
-		regret, err := g.Regret(switchAt(task), nil)
+		s, err := g.Score(estim.ScoreOptions{Choose: switchAt(task)})
+		regret := s.Regret
 		near(t, "regret", regret.Estimate, want, 1e-9)
 		if err != nil || !(regret.Lower <= regret.Estimate && regret.Upper > regret.Estimate+0.05) {
 			t.Errorf("got %v and %v; want room for tasks that the sample missed", regret.Interval, err)
 		}
 	}
-	if _, err := g.Regret(func(*outcome.Point) (string, float64) { return "c", 0 }, nil); !errors.Is(err, estim.ErrInput) {
+	if _, err := g.Score(estim.ScoreOptions{Choose: func(*outcome.Point) (string, float64) { return "c", 0 }}); !errors.Is(err, estim.ErrInput) {
 		t.Errorf("got %v; want an unknown action refused", err)
 	}
 }

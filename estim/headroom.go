@@ -37,7 +37,7 @@ func (s *sample) headroom(g *pool.Group) (Headroom, int, error) {
 	for _, means := range [][]*pool.Mean{{estimate, lower, maxBound, moment}, {plugin, plain}} {
 		means = slices.DeleteFunc(means, func(m *pool.Mean) bool { return m == nil })
 		if err := g.Resample(means...); err != nil {
-			return Headroom{}, 0, inputError("%v", err)
+			return Headroom{}, 0, inputError("%w", err)
 		}
 		limitFreedom(means, deepened)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim/internal/pool"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/rng"
 )
 
 // An index is a sorted table whose points are numbered by their names, so that
@@ -29,9 +30,6 @@ type site struct {
 }
 
 func newIndex(t *outcome.Table) (*index, error) {
-	if t == nil {
-		return nil, inputError("there is no table")
-	}
 	t, err := t.Sorted()
 	if err != nil {
 		return nil, err
@@ -145,4 +143,18 @@ func (n stratumName) String() string {
 // actionNamed returns the index of an action, or -1.
 func (ix *index) actionNamed(name string) int32 {
 	return int32(slices.IndexFunc(ix.Actions, func(a outcome.Action) bool { return a.Name == name }))
+}
+
+// shuffled returns a copy of the table with each cell's replicates renumbered
+// at random.
+func (ix *index) shuffled(seed uint64) *outcome.Table {
+	t, r := *ix.Table, rng.New(seed, streamShuffle)
+	t.Rows = slices.Clone(t.Rows)
+	for i := range ix.sites {
+		ix.eachCell(&ix.sites[i], func(_ int32, c span) {
+			rows := t.Rows[c.from:c.to]
+			r.Shuffle(len(rows), func(a, b int) { rows[a].Replicate, rows[b].Replicate = rows[b].Replicate, rows[a].Replicate })
+		})
+	}
+	return &t
 }

@@ -18,8 +18,12 @@ const (
 	figureHarm
 	figureSideEffect
 	figureMeasures
-	figureCount = figureMeasures + 6
+	figureCount = figureMeasures + mostMeasures
 )
+
+// mostMeasures is the length of [outcome.Measures]. It sizes arrays, so a test holds
+// it to that.
+const mostMeasures = 6
 
 // A meter works out the figures of policies at every point of a sample.
 type meter struct {
@@ -113,7 +117,7 @@ func (pr *probe) moveTo(k int) {
 func (pr *probe) record(pol policy, columns *[figureCount][]float64) {
 	action, i := pol.action, pr.st.at[pr.k]
 	covered := action < 0 || pr.cells[action] != span{}
-	if !covered && pol.kind != PolicyKind(outcome.Baseline) && pr.meter.control >= 0 {
+	if !covered && pol.kind != BaselineAction && pr.meter.control >= 0 {
 		action = pr.meter.control
 	}
 

@@ -51,9 +51,7 @@ func meanInterval(m *pool.Mean, tail float64) Interval {
 	return newInterval(m.Value, m.Limit(tail), m.Limit(1-tail))
 }
 
-// rateInterval is for a mean that lies between 0 and 1. Adaptive weights can
-// carry an estimate past them, so it is clipped.
+// rateInterval is for a mean that lies between 0 and 1.
 func rateInterval(m *pool.Mean, tail, clusters float64) Interval {
-	lower, upper := m.RateLimits(tail, clusters)
-	return newInterval(max(0, min(m.Value, 1)), lower, upper)
+	return newInterval(m.Rate(tail, clusters))
 }

@@ -1,6 +1,7 @@
 package estim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -17,7 +18,7 @@ import (
 var ErrInput = errors.New("cannot analyse")
 
 func inputError(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrInput, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %w", ErrInput, fmt.Errorf(format, args...))
 }
 
 // Resampling says how intervals are made.
@@ -25,7 +26,7 @@ type Resampling struct {
 	Scheme bootstrap.Scheme `json:"resample"`
 
 	// Resamples of zero means 10,000, or the bootstrap's own cumulants where
-	// there are over 1,000 tasks. A result holds the number that were drawn.
+	// there are over 1,000 tasks.
 	Resamples int `json:"resamples"`
 
 	Level   float64 `json:"level"` // A fraction, such as 0.95.
@@ -145,7 +146,14 @@ const (
 	VerdictOnly       // Nor descriptive figures, nor textbook intervals.
 )
 
-// DefaultGapOptions returns the standard rule: Go at 8 points with a lower end
+func (s Scope) check() error {
+	if s < Everything || s > VerdictOnly {
+		return inputError("the scope is %d; use Everything, Estimators or VerdictOnly", s)
+	}
+	return nil
+}
+
+// DefaultGapOptions returns the standard rule: Go at 8 pp with a lower end
 // above 3, Kill below 3, and 95% intervals over tasks.
 func DefaultGapOptions() GapOptions {
 	return GapOptions{
@@ -171,11 +179,11 @@ const maxPrice = 1e6
 func (o GapOptions) Check() error {
 	t := o.Thresholds
 	switch {
-	case !(0 <= t.Kill && t.Kill <= t.Go && 0 <= t.GoLower && t.GoLower <= t.Go && t.Go <= 1):
-		return inputError("the thresholds are go %s, go-lower %s and kill %s; keep them within 0 to 100 pp, with go the largest",
-			phrase.PP(t.Go), phrase.PP(t.GoLower), phrase.PP(t.Kill))
+	case !(0 <= t.Kill && t.Kill <= t.Go && 0 <= t.GoLower && t.GoLower <= t.Go && 0 < t.Go && t.Go <= 1):
+		return inputError("the thresholds are go %.10g pp, go-lower %.10g pp and kill %.10g pp; keep them within 0 to 100 pp, with go the largest and above 0",
+			100*t.Go, 100*t.GoLower, 100*t.Kill)
 	case !(0 < o.TaskCap && o.TaskCap <= 1):
-		return inputError("the task cap is %g; give a fraction above 0, at most 1", o.TaskCap)
+		return inputError("the task cap is %g; give a fraction above 0 and at most 1, such as 0.8", o.TaskCap)
 	case o.Looks < 1 || o.Looks > 1000:
 		return inputError("the number of looks is %d; give 1 to 1000", o.Looks)
 	case !(0 <= o.Lambda && o.Lambda <= maxPrice && 0 <= o.Mu && o.Mu <= maxPrice):
@@ -190,16 +198,17 @@ func (o GapOptions) Check() error {
 			return inputError("main strata cannot come from %q; use agent, benchmark, app or family", column)
 		}
 	}
-	return o.check()
+	return cmp.Or(o.check(), o.Scope.check())
 }
 
 // gapTail is the error of each end of the headroom's interval at this look.
 func (o GapOptions) gapTail() float64 { return o.tail() / float64(o.Looks) }
 
-// KillTasks returns the fewest tasks that can earn a Kill, or 0 if none can.
+// KillTasks returns the fewest tasks that can earn a Kill, or 0 if none can or
+// an option is out of range.
 func (o GapOptions) KillTasks() int {
 	share := o.Thresholds.Kill / o.TaskCap
-	if share < 1e-9 {
+	if o.Check() != nil || share < 1e-9 {
 		return 0
 	}
 	return max(2, int(math.Log(o.gapTail())/math.Log1p(-min(share, 1)))+1)

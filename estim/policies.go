@@ -27,10 +27,7 @@ func (f *forks) policies() []policy {
 		}
 		list = append(list, policy{a.Name, PolicyKind(role), int32(i)})
 	}
-	order := []PolicyKind{
-		PolicyKind(outcome.Control), PolicyKind(outcome.Candidate), BestRanking, Oracle,
-		PolicyKind(outcome.Baseline), PolicyKind(outcome.Ablation),
-	}
+	order := []PolicyKind{ControlAction, CandidateAction, BestRanking, Oracle, BaselineAction, AblationAction}
 	slices.SortStableFunc(list, func(a, b policy) int { return slices.Index(order, a.kind) - slices.Index(order, b.kind) })
 	return list
 }
@@ -80,7 +77,7 @@ func (m *meter) summarise(policies []policy, columns [][figureCount][]float64, g
 			Coverage: Number(g.Average(column[figureCoverage])), Costs: map[outcome.Measure]Number{},
 		}
 		b.addRate(column[figureSuccess], m.opt.tail(), &row.Success)
-		if column[figureRescue] != nil && pol.kind != PolicyKind(outcome.Control) {
+		if column[figureRescue] != nil && pol.kind != ControlAction {
 			b.addRate(column[figureRescue], m.opt.tail(), &row.Rescue)
 			b.addRate(column[figureHarm], m.opt.tail(), &row.Harm)
 		}

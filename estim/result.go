@@ -37,8 +37,14 @@ type GapResult struct {
 	Lacking  []Lack   `json:"lacking"`
 	Warnings []string `json:"warnings"`
 
-	// KillTasks is the fewest tasks that can earn a Kill under these settings.
-	KillTasks int `json:"kill_tasks"`
+	// TaskCap is that of the settings, raised as far as points have one replicate.
+	// KillTasks is the fewest tasks that can earn a Kill under it.
+	TaskCap   float64 `json:"task_cap"`
+	KillTasks int     `json:"kill_tasks"`
+
+	// Resampling is that of the settings, with the scheme that could be used and
+	// the number of resamples that were drawn, which may be none.
+	Resampling Resampling `json:"resampling"`
 
 	Policies    []Policy     `json:"policies"`
 	Strata      []Stratum    `json:"strata"`
@@ -46,7 +52,7 @@ type GapResult struct {
 	Variants    []Variant    `json:"variants"`
 	Descriptive *Descriptive `json:"descriptive"`
 	Data        Data         `json:"data"`
-	Settings    GapOptions   `json:"settings"`
+	Settings    GapOptions   `json:"settings"` // As they were given.
 }
 
 // A Headroom is an estimate of H with its interval, all clipped at zero.
@@ -77,7 +83,9 @@ type Headroom struct {
 	RareTasks   Bound `json:"rare_task_bound"`
 }
 
-// A Bound is a quantity that is at least H, with its upper confidence limit.
+// A Bound is an upper confidence limit, with the estimate that it starts from.
+// For the plug-in and the moment bound that is of a quantity at least H. For
+// rare tasks it is the headroom that was seen, which may be less.
 type Bound struct {
 	Estimate Number `json:"estimate"`
 	Upper    Number `json:"upper"`
@@ -119,9 +127,14 @@ type Variant struct {
 // A PolicyKind says how a policy picks its action.
 type PolicyKind string
 
-// A single action's kind is its role. A masked action falls back to the
+// A single action's kind is its [outcome.Role]. A masked action falls back to the
 // control, unless it is a baseline.
 const (
+	ControlAction   PolicyKind = "control"
+	CandidateAction PolicyKind = "candidate"
+	BaselineAction  PolicyKind = "baseline"
+	AblationAction  PolicyKind = "ablation"
+
 	BestRanking PolicyKind = "best_ranking" // Chosen on other folds of tasks.
 	Oracle      PolicyKind = "oracle"       // Chosen at each point, on other replicates.
 )

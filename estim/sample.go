@@ -7,6 +7,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim/internal/pool"
 	"github.com/forkgap/forkgap/estim/internal/score"
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -47,7 +48,7 @@ type value func(row int32) float64
 func (f *forks) outcome(row int32) float64 { return f.Rows[row].Outcome() }
 
 // isMain picks the points that the verdict rests on.
-func isMain(p *fork) bool { return isFirstAlert(p) && !p.Injected && !p.Pilot }
+func isMain(p *fork) bool { return eligible.Point(p.Point) }
 
 func isFirstAlert(p *fork) bool { return p.Alert <= 1 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/forkgap/forkgap/estim/outcome"
-	"github.com/forkgap/forkgap/internal/rng"
 )
 
 // A census counts what is unusual among the main analysis's points.
@@ -149,17 +148,3 @@ func (c *census) addGrid(rows []outcome.Row, n int) {
 const sortedCells = 20
 
 func (c *census) sorted() bool { return c.mixed >= sortedCells && c.travel-math.Abs(c.drift) < 1e-6 }
-
-// shuffled returns a copy of the table with each cell's replicates renumbered
-// at random.
-func (ix *index) shuffled(seed uint64) *outcome.Table {
-	t, r := *ix.Table, rng.New(seed, streamShuffle)
-	t.Rows = slices.Clone(t.Rows)
-	for i := range ix.sites {
-		ix.eachCell(&ix.sites[i], func(_ int32, c span) {
-			rows := t.Rows[c.from:c.to]
-			r.Shuffle(len(rows), func(a, b int) { rows[a].Replicate, rows[b].Replicate = rows[b].Replicate, rows[a].Replicate })
-		})
-	}
-	return &t
-}

@@ -111,7 +111,7 @@ func (r *GapResult) diagnose(h Headroom, subject string) {
 		r.lack(LackTasks)
 	}
 	if h.Tasks < r.KillTasks && h.Lower < Number(t.Kill) {
-		r.because("A Kill takes at least %d tasks, if one task can hold %s of headroom; %s has %d.", r.KillTasks, phrase.PP(r.Settings.TaskCap), subject, h.Tasks)
+		r.because("A Kill takes at least %d tasks, if one task can hold %s of headroom; %s has %d.", r.KillTasks, phrase.PP(r.TaskCap), subject, h.Tasks)
 	}
 }
 

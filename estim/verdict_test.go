@@ -160,7 +160,7 @@ func TestOneExtraReplicateLiftsNoGuard(t *testing.T) {
 	}
 	r := gap(t, s.table(t))
 	wantVerdict(t, r, estim.Inconclusive)
-	near(t, "task cap", r.Settings.TaskCap, 1, 0.01)
+	near(t, "task cap", r.TaskCap, 1, 0.01)
 	mentions(t, r.Warnings, "At 109 of 110 points")
 }
 

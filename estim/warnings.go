@@ -5,20 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
-type warnings []string
-
-// add adds a warning if it applies.
-func (w *warnings) add(applies bool, format string, args ...any) {
-	if applies {
-		*w = append(*w, fmt.Sprintf(format, args...))
-	}
-}
-
 func (c *census) missingWarnings(f *forks) []string {
-	w := warnings{}
+	w := phrase.Sentences{}
 	absent := 0
 	for st, has := range c.present {
 		absent -= c.cells[st]
@@ -26,14 +18,14 @@ func (c *census) missingWarnings(f *forks) []string {
 			absent += c.sites[st] * int(indicator(present))
 		}
 	}
-	w.add(absent > 0, "An action with no row at a point is taken as infeasible there, which applies to %s. If they were lost, add rows with an error instead.", phrase.Count(absent, "cell"))
-	w.add(c.Errors > 0, "%s", errorWarning("rollout", c.Successes, c.Rollouts, c.Errors))
+	w.When(absent > 0, "An action with no row at a point is taken as infeasible there, which applies to %s. If they were lost, add rows with an error instead.", phrase.Count(absent, "cell"))
+	w.When(c.Errors > 0, "%s", errorWarning("rollout", c.Successes, c.Rollouts, c.Errors))
 	for action, lost := range c.errorsOnly {
-		w.add(lost, "Every rollout of %q ended in an error, so it is left out.", f.Actions[action].Name)
+		w.When(lost, "Every rollout of %q ended in an error, so it is left out.", f.Actions[action].Name)
 	}
-	w.add(c.wrecked > 0, "Left out %s where a feasible action has no outcome in its first replicates.", phrase.Count(c.wrecked, "point"))
-	w.add(c.barren > 0, "Left out %s where no candidate is feasible.", phrase.Count(c.barren, "point"))
-	w.add(c.pilots > 0, "Left out %s from the verdict, which must be confirmed on fresh data.", phrase.Count(c.pilots, "pilot point"))
+	w.When(c.wrecked > 0, "Left out %s where a feasible action has no outcome in its first replicates.", phrase.Count(c.wrecked, "point"))
+	w.When(c.barren > 0, "Left out %s where no candidate is feasible.", phrase.Count(c.barren, "point"))
+	w.When(c.pilots > 0, "Left out %s from the verdict, which must be confirmed on fresh data.", phrase.Count(c.pilots, "pilot point"))
 	return w
 }
 
@@ -42,30 +34,27 @@ func errorWarning(noun string, successes float64, usable, errors int) string {
 		errors, phrase.Count(usable+errors, noun), successes, usable, successes, usable+errors)
 }
 
-// calibratedTasks is the fewest tasks that the calibration covers.
-const calibratedTasks = 15
-
 func (s *sample) sizeWarnings(r *GapResult) []string {
-	var w warnings
-	w.add(1 < r.Tasks && r.Tasks < calibratedTasks, "There are only %d tasks; the interval has been calibrated from %d up.", r.Tasks, calibratedTasks)
+	var w phrase.Sentences
+	w.When(1 < r.Tasks && r.Tasks < eligible.FewestTasks, "There are only %d tasks; the interval has been calibrated from %d up.", r.Tasks, eligible.FewestTasks)
 	for _, st := range s.strata {
-		w.add(st.Parent == nil && slices.ContainsFunc(st.at, func(i int) bool { return s.points[i].blocks[deepStage] > 0 }),
+		w.When(st.Parent == nil && slices.ContainsFunc(st.at, func(i int) bool { return s.points[i].blocks[deepStage] > 0 }),
 			"Fewer than %d tasks of one agent and benchmark have a deepened point, so their second stage is not used.", fewDeepened)
 	}
 	return slices.Compact(w)
 }
 
 func (c *census) replicateWarnings(f *forks) []string {
-	var w warnings
-	w.add(c.MaxReplicates == 1, "There is one replicate a cell, so a choice can draw only on other seeds and tasks, and the upper end rests on the plug-in alone.")
-	w.add(c.MaxReplicates > 1 && c.single > 0, "At %d of %s, some action has too few replicates to hold one out, which widens the interval; replicate it, or make it a baseline.",
+	var w phrase.Sentences
+	w.When(c.MaxReplicates == 1, "There is one replicate a cell, so a choice can draw only on other seeds and tasks, and the upper end rests on the plug-in alone.")
+	w.When(c.MaxReplicates > 1 && c.single > 0, "At %d of %s, some action has too few replicates to hold one out, which widens the interval; replicate it, or make it a baseline.",
 		c.single, phrase.Count(c.points, "point"))
-	w.add(c.repeated > 0 && c.mixed == 0, "The replicates of every cell agree. If they are copies of one rollout, the interval is too narrow.")
-	w.add(c.sorted() && f.Paired, "The replicates of every cell are in order of outcome, which biases the interval. Number them in the order that they were run.")
-	w.add(c.sorted() && !f.Paired, "The rows of every cell are in order of outcome, so they were shuffled, and taken as independent.")
-	w.add(c.fewestTried < c.mostTried, "Cells have %d to %d replicates, with no recorded probabilities for that. The counts must not depend on outcomes.", c.fewestTried, c.mostTried)
-	w.add(f.adaptive && math.Abs(float64(c.Deepened)-c.expectedDeep) > 4*math.Sqrt(c.expectedDeep)+1 && c.expectedDeep > float64(c.Deepened),
+	w.When(c.repeated > 0 && c.mixed == 0, "The replicates of every cell agree. If they are copies of one rollout, the interval is too narrow.")
+	w.When(c.sorted() && f.Paired, "The replicates of every cell are in order of outcome, which biases the interval. Number them in the order that they were run.")
+	w.When(c.sorted() && !f.Paired, "The rows of every cell are in order of outcome, so they were shuffled, and taken as independent.")
+	w.When(c.fewestTried < c.mostTried, "Cells have %d to %d replicates, with no recorded probabilities for that. The counts must not depend on outcomes.", c.fewestTried, c.mostTried)
+	w.When(f.adaptive && math.Abs(float64(c.Deepened)-c.expectedDeep) > 4*math.Sqrt(c.expectedDeep)+1 && c.expectedDeep > float64(c.Deepened),
 		"deepen_p predicts about %.0f deepened points, but there are %d. The weights hold only once every planned second stage has run.", c.expectedDeep, c.Deepened)
-	w.add(c.Fractional, "Some scores are fractional, so success is a mean score, and rescue and harm are not given.")
+	w.When(c.Fractional, "Some scores are fractional, so success is a mean score, and rescue and harm are not given.")
 	return w
 }

@@ -34,10 +34,24 @@ type Deployment struct {
 	Fractional bool `json:"fractional"`
 
 	Level float64 `json:"level"` // The test is two-sided, at 1 - Level.
+
+	// Pilot, if set, stands in for TaskSD, SeedSD and Fractional, and gives each
+	// power a range.
+	Pilot *Variation `json:"-"`
+}
+
+// complete takes what the pilot gives.
+func (d Deployment) complete() Deployment {
+	if v := d.Pilot; v != nil {
+		d.TaskSD, d.SeedSD, d.Fractional = v.TaskSD, v.SeedSD, v.Fractional
+	}
+	return d
 }
 
 func (d Deployment) check() error {
 	switch {
+	case d.Pilot != nil && len(d.Pilot.draws) == 0:
+		return inputError("the pilot did not come from FitVariation")
 	case d.Tasks < 2 || d.Seeds < 1 || float64(d.Tasks)*float64(d.Seeds) > maxRollouts/2:
 		return inputError("the study has %d tasks of %d seeds; give at least 2 and 1, and at most %d episodes", d.Tasks, d.Seeds, maxRollouts)
 	case !(0 <= d.Effect && d.Effect <= 1 && 0 <= d.TaskSD && d.TaskSD <= 1 && 0 <= d.SeedSD && d.SeedSD <= 1):
@@ -78,9 +92,10 @@ type DeploymentPower struct {
 	Rejects   Rate `json:"rejects"`
 }
 
-// Power works out the deployment's power, in closed form and by simulation.
-// pilot may be nil. Of opt.Rule, only Seed and Workers are read.
-func (d Deployment) Power(ctx context.Context, pilot *Variation, opt Options) (*DeploymentPower, error) {
+// Diagnose works out the deployment's power, in closed form and by simulation.
+// Of opt.Rule, only Seed and Workers are read.
+func (d Deployment) Diagnose(ctx context.Context, opt Options) (*DeploymentPower, error) {
+	d = d.complete()
 	if err := cmp.Or(d.check(), opt.check()); err != nil {
 		return nil, err
 	}
@@ -96,9 +111,9 @@ func (d Deployment) Power(ctx context.Context, pilot *Variation, opt Options) (*
 		Deployment: d, Power: d.formula(),
 		Simulated: rateOf(signs, nil, func(sign int) bool { return sign > 0 }), Rejects: rateOf(signs, nil, func(sign int) bool { return sign != 0 }),
 	}
-	if pilot != nil && len(pilot.draws) > 0 {
-		powers := make([]float64, len(pilot.draws))
-		for i, draw := range pilot.draws {
+	if d.Pilot != nil {
+		powers := make([]float64, len(d.Pilot.draws))
+		for i, draw := range d.Pilot.draws {
 			d.TaskSD, d.SeedSD = draw[0], draw[1]+1e-9
 			powers[i] = d.formula()
 		}
@@ -120,7 +135,7 @@ func (d Deployment) run(ctx context.Context, opt Options, n int, path []uint64, 
 	return opt.each(ctx, stage, n, path, func(i int, seed uint64) (bool, error) {
 		table := base
 		table.Rows = d.drawRows(rng.New(seed))
-		c, err := estim.Compare(&table, estim.CompareOptions{Resampling: estim.Resampling{Scheme: bootstrap.Task, Resamples: 100, Level: d.Level, Workers: 1}})
+		c, err := estim.Compare(&table, estim.CompareOptions{Resampling: estim.Resampling{Scheme: bootstrap.Task, Resamples: 100, Level: d.Level, Workers: 1}, Scope: estim.Estimators})
 		if err != nil {
 			return false, err
 		}

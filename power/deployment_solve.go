@@ -27,8 +27,16 @@ func (s DeploymentSolution) Safer() *DeploymentPower {
 }
 
 // Solve finds the smallest effect (for [UnknownGap]), or the fewest tasks or
-// seeds, at which the deployment has the target power.
-func (d Deployment) Solve(ctx context.Context, unknown Unknown, target float64, pilot *Variation, opt Options) (*DeploymentSolution, error) {
+// seeds, at which the deployment has the target power. The field that is solved for
+// may be zero.
+func (d Deployment) Solve(ctx context.Context, q Question, opt Options) (*DeploymentSolution, error) {
+	unknown, target := q.Unknown, q.Target
+	switch d = d.complete(); unknown {
+	case UnknownTasks:
+		d.Tasks = 2
+	case UnknownSeeds:
+		d.Seeds = 1
+	}
 	if err := cmp.Or(d.check(), checkTarget(target), opt.check()); err != nil {
 		return nil, err
 	}
@@ -42,6 +50,7 @@ func (d Deployment) Solve(ctx context.Context, unknown Unknown, target float64, 
 	default:
 		return nil, inputError("a deployment cannot be solved for %q; use gap, tasks or seeds", unknown)
 	}
+	steps.most = max(steps.most, steps.least)
 	if unknown != UnknownGap && d.Effect == 0 {
 		return nil, fmt.Errorf("%w: no study finds an effect of zero more often than by chance; give the smallest effect that matters", ErrNoSolution)
 	}
@@ -68,7 +77,7 @@ func (d Deployment) Solve(ctx context.Context, unknown Unknown, target float64, 
 
 	s := &DeploymentSolution{}
 	var err error
-	if s.Formula, err = exactly.Power(ctx, pilot, opt); err != nil {
+	if s.Formula, err = exactly.Diagnose(ctx, opt); err != nil {
 		return nil, err
 	}
 	steps.fine = 0.02
@@ -78,7 +87,7 @@ func (d Deployment) Solve(ctx context.Context, unknown Unknown, target float64, 
 		}
 	})
 	if err == nil && x > 0 {
-		s.Simulated, err = with(x).Power(ctx, pilot, opt)
+		s.Simulated, err = with(x).Diagnose(ctx, opt)
 	}
 	return s, err
 }
@@ -98,11 +107,12 @@ type DeploymentPlan struct {
 // Plan chooses the deployment's tasks and seeds. Of b it reads the target, the
 // caps and the costs. For the same episodes more tasks are always better, so it
 // adds seeds only as far as the cap on tasks forces it to.
-func (d Deployment) Plan(ctx context.Context, b Brief, pilot *Variation, opt Options) (*DeploymentPlan, error) {
+func (d Deployment) Plan(ctx context.Context, b Brief, opt Options) (*DeploymentPlan, error) {
 	if err := cmp.Or(b.Costs.check(), b.Caps.check(b.Costs)); err != nil {
 		return nil, err
 	}
 	plan := &DeploymentPlan{}
+	d = d.complete()
 	d.Tasks = b.Caps.Tasks
 	for d.Seeds = 1; ; d.Seeds++ {
 		lifted := d.Seeds > b.Caps.Seeds
@@ -111,7 +121,7 @@ func (d Deployment) Plan(ctx context.Context, b Brief, pilot *Variation, opt Opt
 		} else if err := d.check(); err == nil && d.formula() < b.Target {
 			continue
 		}
-		s, err := d.Solve(ctx, UnknownTasks, b.Target, pilot, opt)
+		s, err := d.Solve(ctx, Question{Unknown: UnknownTasks, Target: b.Target}, opt)
 		if err != nil {
 			return nil, err
 		}

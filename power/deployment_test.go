@@ -23,11 +23,11 @@ func TestFormulaMatchesR(t *testing.T) {
 		}
 	}
 
-	s, err := Deployment{Tasks: 116, Seeds: 1, TaskSD: 0.2, Level: 0.95}.Solve(t.Context(), UnknownGap, 0.8, nil, studies(50, 1))
+	s, err := Deployment{Tasks: 116, Seeds: 1, TaskSD: 0.2, Level: 0.95}.Solve(t.Context(), Question{Unknown: UnknownGap, Target: 0.8}, studies(50, 1))
 	if err != nil || math.Abs(s.Formula.Effect-0.05246363) > 1e-7 {
 		t.Errorf("the detectable effect is %+v, %v", s.Formula, err)
 	}
-	s, err = Deployment{Tasks: 2, Seeds: 1, Effect: 0.05, TaskSD: 0.2, Level: 0.99}.Solve(t.Context(), UnknownTasks, 0.9, nil, studies(50, 1))
+	s, err = Deployment{Seeds: 1, Effect: 0.05, TaskSD: 0.2, Level: 0.99}.Solve(t.Context(), Question{Unknown: UnknownTasks, Target: 0.9}, studies(50, 1))
 	if err != nil || s.Formula.Tasks != 242 { // R gives 241.4.
 		t.Errorf("the tasks are %+v, %v", s.Formula, err)
 	}
@@ -38,7 +38,7 @@ func TestSimulationAgreesWithFormula(t *testing.T) {
 		{Tasks: 60, Seeds: 4, Effect: 0.07, TaskSD: 0.1, SeedSD: 0.4, Level: 0.95},
 		{Tasks: 30, Seeds: 2, Effect: 0.02, TaskSD: 0.03, SeedSD: 0.04, Fractional: true, Level: 0.95},
 	} {
-		p, err := d.Power(t.Context(), nil, studies(1500, 1))
+		p, err := d.Diagnose(t.Context(), studies(1500, 1))
 		if err != nil || math.Abs(float64(p.Simulated.Estimate)-p.Power) > 0.04 {
 			t.Errorf("%+v, %v", p, err)
 		}
@@ -55,7 +55,7 @@ func episodes(d Deployment, seed uint64) *outcome.Table {
 }
 
 func TestVariationIsRecovered(t *testing.T) {
-	v, err := FitVariation(episodes(Deployment{Tasks: 3000, Seeds: 4, Effect: 0.1, TaskSD: 0.2, SeedSD: 0.35}, 1), "", "", 1)
+	v, err := FitVariation(episodes(Deployment{Tasks: 3000, Seeds: 4, Effect: 0.1, TaskSD: 0.2, SeedSD: 0.35}, 1), VariationOptions{Seed: 1})
 	if err != nil || math.Abs(v.TaskSD-0.2) > 0.015 || math.Abs(v.SeedSD-0.35) > 0.01 || v.Arm != "new" || !(v.TaskRange.Low < v.TaskSD && v.TaskSD < v.TaskRange.High) {
 		t.Errorf("got %+v, %v", v, err)
 	}
@@ -63,16 +63,16 @@ func TestVariationIsRecovered(t *testing.T) {
 
 // The pilot has a large effect, which must not leak into a null simulation.
 func TestZeroEffectIsRejectedAtTheNominalRate(t *testing.T) {
-	pilot, err := FitVariation(episodes(Deployment{Tasks: 40, Seeds: 3, Effect: 0.2, TaskSD: 0.2, SeedSD: 0.4}, 2), "", "", 2)
+	pilot, err := FitVariation(episodes(Deployment{Tasks: 40, Seeds: 3, Effect: 0.2, TaskSD: 0.2, SeedSD: 0.4}, 2), VariationOptions{Seed: 2})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, d := range []Deployment{
-		{Tasks: 40, Seeds: 3, TaskSD: pilot.TaskSD, SeedSD: pilot.SeedSD}, {Tasks: 15, Seeds: 1, SeedSD: 0.5}, {Tasks: 60, Seeds: 3, TaskSD: 0.3, SeedSD: 0.1},
+		{Tasks: 40, Seeds: 3, Pilot: pilot}, {Tasks: 15, Seeds: 1, SeedSD: 0.5}, {Tasks: 60, Seeds: 3, TaskSD: 0.3, SeedSD: 0.1},
 	} {
 		d.Level = 0.95
-		p, err := d.Power(t.Context(), pilot, studies(1500, 1))
-		if err != nil || p.Rejects.Lower > 0.05 || math.Abs(p.Power-0.025) > 1e-6 || p.Range.High > 0.0251 {
+		p, err := d.Diagnose(t.Context(), studies(1500, 1))
+		if err != nil || p.Rejects.Lower > 0.05 || math.Abs(p.Power-0.025) > 1e-6 || d.Pilot != nil && p.Range.High > 0.0251 {
 			t.Errorf("%+v, %v", p, err)
 		}
 	}
@@ -81,29 +81,41 @@ func TestZeroEffectIsRejectedAtTheNominalRate(t *testing.T) {
 func TestDeploymentSolutions(t *testing.T) {
 	// With one 0/1 outcome a task the test is McNemar's, and the formula too hopeful.
 	d := Deployment{Tasks: 60, Seeds: 1, TaskSD: 0.1, SeedSD: 0.4, Level: 0.95}
-	s, err := d.Solve(t.Context(), UnknownGap, 0.8, nil, studies(600, 1))
+	s, err := d.Solve(t.Context(), Question{Unknown: UnknownGap, Target: 0.8}, studies(600, 1))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if fresh, err := s.Simulated.Deployment.Power(t.Context(), nil, studies(1000, 2)); err != nil || fresh.Simulated.Estimate < 0.8 || s.Simulated.Effect <= s.Formula.Effect {
+	if fresh, err := s.Simulated.Diagnose(t.Context(), studies(1000, 2)); err != nil || fresh.Simulated.Estimate < 0.8 || s.Simulated.Effect <= s.Formula.Effect {
 		t.Errorf("%+v has %+v afresh, %v", s.Simulated, fresh, err)
 	}
 
-	if _, err := d.Solve(t.Context(), UnknownTasks, 0.8, nil, studies(50, 1)); !errors.Is(err, ErrNoSolution) {
+	if _, err := d.Solve(t.Context(), Question{Unknown: UnknownTasks, Target: 0.8}, studies(50, 1)); !errors.Is(err, ErrNoSolution) {
 		t.Errorf("a zero effect: got %v", err)
 	}
 	d.Effect = 0.02
-	if _, err := d.Solve(t.Context(), UnknownSeeds, 0.8, nil, studies(50, 1)); !errors.Is(err, ErrNoSolution) {
+	if _, err := d.Solve(t.Context(), Question{Unknown: UnknownSeeds, Target: 0.8}, studies(50, 1)); !errors.Is(err, ErrNoSolution) {
 		t.Errorf("a target that seeds alone never reach: got %v", err)
 	}
 
 	b := DefaultBrief()
 	b.Caps.Tasks, d.Effect = 60, 0.1
-	if p, err := d.Plan(t.Context(), b, nil, studies(200, 1)); err != nil || p.Binding != "" || p.Cheapest.Tasks > 60 || p.Cheapest.Power < 0.8 || p.Rollouts != int64(2*p.Cheapest.Tasks*p.Cheapest.Seeds) {
+	if p, err := d.Plan(t.Context(), b, studies(200, 1)); err != nil || p.Binding != "" || p.Cheapest.Tasks > 60 || p.Cheapest.Power < 0.8 || p.Rollouts != int64(2*p.Cheapest.Tasks*p.Cheapest.Seeds) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 	b.Caps.Tasks = 6
-	if p, err := d.Plan(t.Context(), b, nil, studies(100, 1)); err != nil || p.Binding != "tasks" {
+	if p, err := d.Plan(t.Context(), b, studies(100, 1)); err != nil || p.Binding != "tasks" {
 		t.Errorf("got %+v, %v", p, err)
+	}
+}
+
+func TestDeploymentRefusals(t *testing.T) {
+	q := Question{Unknown: UnknownTasks, Target: 0.8}
+	d := Deployment{Tasks: 2, Seeds: 1_000_000, Effect: 0.05, TaskSD: 0.1, SeedSD: 0.4, Level: 0.95}
+	if _, err := d.Solve(t.Context(), q, studies(1, 1)); !errors.Is(err, ErrNoSolution) {
+		t.Errorf("seeds that leave no room for tasks: got %v", err)
+	}
+	d.Seeds, d.Pilot = 1, &Variation{TaskSD: 0.1}
+	if _, err := d.Solve(t.Context(), q, studies(1, 1)); !errors.Is(err, ErrInput) {
+		t.Errorf("a pilot that was not fitted: got %v", err)
 	}
 }

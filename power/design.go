@@ -57,8 +57,8 @@ func (d Design) complete() (Design, error) {
 	return d, nil
 }
 
-// String gives the size, such as "116 tasks x 3 seeds x 8 replicates".
-func (d Design) String() string {
+// size describes it, as in "116 tasks x 3 seeds x 8 replicates".
+func (d Design) size() string {
 	text := fmt.Sprintf("%d tasks x %d seeds x %d replicates", d.Tasks, d.Seeds, d.Replicates)
 	if d.Adaptive {
 		text += ", adaptive"

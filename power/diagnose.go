@@ -56,7 +56,7 @@ func Diagnose(ctx context.Context, w World, d Design, opt Options) (*Diagnosis, 
 	}
 	gap := estim.Number(w.Gap)
 	return &Diagnosis{
-		World: w, Design: l.design,
+		World: l.world, Design: l.design,
 		Go:           l.rate(studies, l.achieves(GoalGo)),
 		Kill:         l.rate(studies, l.achieves(GoalKill)),
 		Inconclusive: l.rate(studies, func(s Study) bool { return s.Verdict == estim.Inconclusive }),

@@ -1,7 +1,6 @@
 package power
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -64,9 +63,10 @@ var standardMacros = []macro{
 // nature returns that of a named world with n macros. Beyond the seventh they
 // repeat the standard effects.
 func (w World) nature(n int) nature {
+	w = w.complete()
 	nat := nature{
-		kind: w.Kind, taskSD: 1.2, pointSD: 1.2, sharing: w.SharedSeeds, alertRate: cmp.Or(w.AlertRate, 1),
-		dead: w.Dead, sideEffects: w.SideEffects, contrast: cmp.Or(w.Contrast, usualContrast), steps: w.Steps,
+		kind: w.Kind, taskSD: 1.2, pointSD: 1.2, sharing: w.SharedSeeds, alertRate: w.AlertRate,
+		dead: w.Dead, sideEffects: w.SideEffects, contrast: w.Contrast, steps: w.Steps,
 	}
 	scale := map[Kind]float64{Diffuse: 1, Sharp: 3}[w.Kind]
 	if w.Tied {

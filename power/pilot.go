@@ -15,7 +15,8 @@ import (
 )
 
 // A Pilot is what a small study says of the world that it came from. It holds
-// many plausible worlds, and never one best guess.
+// many plausible worlds, and never one best guess. Its JSON form is a summary,
+// and cannot serve as [World.Pilot].
 type Pilot struct {
 	// The part of the table that was fitted. A large one is sampled.
 	Tasks  int `json:"tasks"`

@@ -30,7 +30,7 @@ type Brief struct {
 	CheapestOnly bool `json:"-"`
 }
 
-// DefaultBrief asks to tell 0 from 8 points at 80%, within 416 tasks.
+// DefaultBrief asks to tell 0 from 8 pp at 80%, within 416 tasks.
 func DefaultBrief() Brief {
 	return Brief{Target: 0.8, Real: 0.08, Large: 0.12, Caps: Caps{Tasks: 416, Seeds: 32}, Costs: DefaultUnitCosts()}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/forkgap/forkgap/internal/eligible"
 )
 
 // A search goes through one world's designs.
@@ -61,7 +63,7 @@ func (p *search) affordable(d Design, steps float64) int {
 func (p *search) shapes() (shapes []Design) {
 	d, caps := p.design, p.brief.Caps
 	canKill := func() bool { return float64(d.Tasks)*p.alerting(d.Seeds) >= float64(p.Rule.KillTasks()) }
-	for d.Tasks, d.Seeds = caps.Tasks*2/3, 1; d.Tasks >= fewestTasks && canKill(); d.Tasks = d.Tasks * 2 / 3 {
+	for d.Tasks, d.Seeds = caps.Tasks*2/3, 1; d.Tasks >= eligible.FewestTasks && canKill(); d.Tasks = d.Tasks * 2 / 3 {
 		shapes = append(shapes, d)
 	}
 	slices.Reverse(shapes)

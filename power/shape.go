@@ -2,7 +2,6 @@ package power
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -46,21 +45,16 @@ func (s *sketch) vet(t *outcome.Table) error {
 
 // doubts warns of a pilot that tells little, and of what had to be assumed.
 func (s *sketch) doubts(t *outcome.Table, y []float64, known Known) []string {
-	warnings := []string{}
-	add := func(applies bool, format string, args ...any) {
-		if applies {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
-	}
+	warnings := phrase.Sentences{}
 	seeds, points := s.seedsRun()
 	successes := floats.Sum(y)
-	add(t.Control() < 0, "The pilot has no control action. If its arms were not forked from shared points, this sizes a choice among whole arms for each task; otherwise %s.", notForks)
-	add(!s.replicated(), "No point of the pilot has two replicates of every action, so it cannot tell noise from interaction or from shared seeds.")
-	add(!t.Paired && known.SharedSeeds == nil, "The pilot has no replicate column, so seeds are taken as independent.")
-	add(known.AlertRate == nil && seeds == 1, "The pilot has one point a task, so it shows no alert rate; every seed is taken to yield a point.")
-	add(known.AlertRate == nil && points < seeds*float64(s.tasks()), "The alert rate assumes that each task ran %.0f times, over seeds and agents; if not, give --alert-rate.", seeds)
-	add(min(successes, float64(len(y))-successes) < 5, "Nearly all of the pilot's rollouts have the same outcome, so the fit is mostly its prior.")
-	add(slices.ContainsFunc(y, func(y float64) bool { return y*(1-y) != 0 }), "The pilot has fractional scores, and the fitted worlds have 0/1 outcomes.")
+	warnings.When(t.Control() < 0, "The pilot has no control action. If its arms were not forked from shared points, this sizes a choice among whole arms for each task; otherwise %s.", notForks)
+	warnings.When(!s.replicated(), "No point of the pilot has two replicates of every action, so it cannot tell noise from interaction or from shared seeds.")
+	warnings.When(!t.Paired && known.SharedSeeds == nil, "The pilot has no replicate column, so seeds are taken as independent.")
+	warnings.When(known.AlertRate == nil && seeds == 1, "The pilot has one point a task, so it shows no alert rate; every seed is taken to yield a point.")
+	warnings.When(known.AlertRate == nil && points < seeds*float64(s.tasks()), "The alert rate assumes that each task ran %.0f times, over seeds and agents; if not, give --alert-rate.", seeds)
+	warnings.When(min(successes, float64(len(y))-successes) < 5, "Nearly all of the pilot's rollouts have the same outcome, so the fit is mostly its prior.")
+	warnings.When(slices.ContainsFunc(y, func(y float64) bool { return y*(1-y) != 0 }), "The pilot has fractional scores, and the fitted worlds have 0/1 outcomes.")
 	return warnings
 }
 

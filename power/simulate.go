@@ -92,8 +92,8 @@ func Simulate(ctx context.Context, w World, d Design, opt Options) ([]Study, err
 // A lab runs studies in one world, at any gap and design.
 type lab struct {
 	Options
-	world  World
-	design Design // The one that was asked about, with its defaults.
+	world  World  // The one that was asked about, with its defaults.
+	design Design // Likewise.
 	stage  string // Added to what Progress is told.
 
 	natures []nature
@@ -122,7 +122,7 @@ func newLab(w World, d Design, opt Options) (*lab, error) {
 	for i := range natures {
 		natures[i].steps = 0 // The verdict does not read them.
 	}
-	return &lab{Options: opt, world: w, design: d, natures: natures, tuned: map[float64][]nature{}}, nil
+	return &lab{Options: opt, world: w.complete(), design: d, natures: natures, tuned: map[float64][]nature{}}, nil
 }
 
 func (l *lab) at(gap float64) ([]nature, error) {
@@ -148,7 +148,7 @@ func (l *lab) run(ctx context.Context, gap float64, d Design, n int, path []uint
 		return err
 	}
 	growers := sync.Pool{New: func() any { return newGrower(d) }}
-	stage := fmt.Sprintf("%s%s world, %.3g pp, %v", l.stage, l.world.Kind, 100*gap, d)
+	stage := fmt.Sprintf("%s%s world, %.3g pp, %s", l.stage, l.world.Kind, 100*gap, d.size())
 	w := l.world
 	if w.Gap = gap; gap == 0 && w.Kind == Clustered {
 		w.Kind = Sparse // Without special tasks, it is the same world.
@@ -185,7 +185,7 @@ func (l *lab) study(g *grower, n *nature, seed uint64) (Study, error) {
 		return Study{}, err
 	}
 	if !r.Upper.Known() {
-		return Study{}, inputError("a study of %v had points in only one task, and so no interval; run more tasks, or raise the alert rate", g.Design)
+		return Study{}, inputError("a study of %s had points in only one task, and so no interval; run more tasks, or raise the alert rate", g.size())
 	}
 	s := Study{Headroom: r.Headroom, Verdict: r.Verdict, NearBest: unknown}
 	if r.Descriptive != nil {

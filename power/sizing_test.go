@@ -53,7 +53,7 @@ func TestSolutionsReachTheirTargetAfresh(t *testing.T) {
 		{UnknownSeeds, GoalClears, World{Kind: Sparse, Gap: 0.1, SharedSeeds: 1}, d},
 		{UnknownReplicates, GoalKill, World{Kind: Sharp, SharedSeeds: 0.8}, Design{Tasks: 130, Seeds: 1, Replicates: 1}},
 	} {
-		s, err := Solve(t.Context(), c.world, c.design, c.unknown, c.goal, 0.8, studies(300, 1))
+		s, err := Solve(t.Context(), c.world, c.design, Question{c.unknown, c.goal, 0.8}, studies(300, 1))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -95,7 +95,7 @@ func TestImpossibleRequestsHaveNoSolution(t *testing.T) {
 		{World{Kind: Diffuse}, UnknownReplicates, GoalKill, "at least 97 tasks"},
 		{World{Kind: Clustered, Gap: 0.09}, UnknownReplicates, GoalGo, "even with 400 replicates"},
 	} {
-		if _, err := Solve(t.Context(), c.world, d, c.unknown, c.goal, 0.8, studies(100, 1)); !errors.Is(err, ErrNoSolution) || !strings.Contains(err.Error(), c.reason) {
+		if _, err := Solve(t.Context(), c.world, d, Question{c.unknown, c.goal, 0.8}, studies(100, 1)); !errors.Is(err, ErrNoSolution) || !strings.Contains(err.Error(), c.reason) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
@@ -243,5 +243,14 @@ func TestCancellingStopsASearch(t *testing.T) {
 	}
 	if _, err := NewPlanner(DefaultBrief(), opt).Plan(ctx, World{Kind: Diffuse}, Design{}); !errors.Is(err, context.Canceled) || run.Load() > 12 {
 		t.Errorf("got %v after %d studies", err, run.Load())
+	}
+}
+
+func TestWhatIsSolvedForMayBeZero(t *testing.T) {
+	for unknown, d := range map[Unknown]Design{UnknownTasks: {Seeds: 1, Replicates: 2}, UnknownSeeds: {Tasks: 20, Replicates: 2}, UnknownReplicates: {Tasks: 20, Seeds: 2}} {
+		s, err := Solve(t.Context(), World{Kind: Sparse, Gap: 0.5, SharedSeeds: 1}, d, Question{unknown, GoalClears, 0.5}, studies(4, 1))
+		if err != nil || s.World.AlertRate != 1 || s.World.Contrast != 0.8 {
+			t.Errorf("%s: got %+v, %v; want a solution, with the world's defaults", unknown, s, err)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -34,14 +35,14 @@ const sketchRollouts, sketchReplicates = 20_000, 8
 func newSketch(t *outcome.Table, seed uint64) (*sketch, []float64) {
 	s, macroOf := &sketch{}, make([]int, len(t.Actions))
 	for a, action := range t.Actions {
-		if macroOf[a] = -1; action.Role != outcome.Baseline && action.Role != outcome.Ablation {
+		if macroOf[a] = -1; eligible.Action(action) {
 			macroOf[a], s.names = len(s.names), append(s.names, action.Name)
 		}
 	}
 	cells := map[int32][][]*outcome.Row{}
 	for i := range t.Rows {
 		r, p := &t.Rows[i], &t.Points[t.Rows[i].Point]
-		if macro := macroOf[r.Action]; macro >= 0 && !r.Infeasible && !r.Deep && p.Alert <= 1 && !p.Injected {
+		if macro := macroOf[r.Action]; macro >= 0 && !r.Infeasible && !r.Deep && eligible.FirstAlert(p) {
 			if cells[r.Point] == nil {
 				cells[r.Point] = make([][]*outcome.Row, len(s.names))
 			}
@@ -68,7 +69,7 @@ func newSketch(t *outcome.Table, seed uint64) (*sketch, []float64) {
 
 	var y []float64
 	for task, points := range tasks {
-		if len(y) > sketchRollouts && task >= fewestTasks {
+		if len(y) > sketchRollouts && task >= eligible.FewestTasks {
 			break
 		}
 		for _, point := range points[:min(len(points), searchSeeds)] {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
@@ -21,6 +22,13 @@ const (
 	UnknownReplicates Unknown = "replicates"
 )
 
+// A Question says what to solve for.
+type Question struct {
+	Unknown Unknown `json:"solve"`
+	Goal    Goal    `json:"goal"`   // A [Deployment] has only one, and does not read this.
+	Target  float64 `json:"target"` // How often it must be achieved, such as 0.8.
+}
+
 // A Solution is a world and a design that achieve a goal often enough.
 type Solution struct {
 	World  World  `json:"world"`
@@ -33,7 +41,6 @@ type Solution struct {
 const (
 	gapSteps = 1000 // Gaps are found to a tenth of a point.
 
-	fewestTasks      = 15 // The calibration starts here.
 	searchTasks      = 20_000
 	searchSeeds      = 200
 	searchReplicates = 400
@@ -51,9 +58,19 @@ func checkTarget(target float64) error {
 // Solve finds the smallest value of the unknown at which studies achieve the
 // goal at the target rate, given the rest of the world and the design. If there
 // is none, the error wraps [ErrNoSolution] and says why.
-func Solve(ctx context.Context, w World, d Design, unknown Unknown, goal Goal, target float64, opt Options) (*Solution, error) {
-	if unknown == UnknownReplicates && d.Adaptive {
+//
+// The field that is solved for may be zero. A size there is where the search starts.
+func Solve(ctx context.Context, w World, d Design, q Question, opt Options) (*Solution, error) {
+	unknown, goal, target := q.Unknown, q.Goal, q.Target
+	switch {
+	case unknown == UnknownTasks:
+		d.Tasks = cmp.Or(d.Tasks, eligible.FewestTasks)
+	case unknown == UnknownSeeds:
+		d.Seeds = cmp.Or(d.Seeds, 1)
+	case unknown == UnknownReplicates && d.Adaptive:
 		d.Replicates = max(d.Replicates, firstReplicates+1)
+	case unknown == UnknownReplicates:
+		d.Replicates = cmp.Or(d.Replicates, 1)
 	}
 	l, err := newLab(w, d, opt)
 	if err = cmp.Or(err, checkTarget(target)); err != nil {
@@ -63,17 +80,17 @@ func Solve(ctx context.Context, w World, d Design, unknown Unknown, goal Goal, t
 		return nil, err
 	}
 
-	s := &Solution{World: w, Design: l.design, Goal: goal}
+	s := &Solution{World: l.world, Design: l.design, Goal: goal}
 	steps, start := ladder{least: 1, fine: 0.02}, 0
 	var field *int
 	switch unknown {
 	case UnknownGap:
 		steps, start = ladder{1, int(min(l.mostGap(), searchGap) * gapSteps), 0.01}, int(1.5*l.Rule.Thresholds.Go*gapSteps)
 	case UnknownTasks:
-		field, steps.least, steps.most = &s.Design.Tasks, int(math.Ceil(fewestTasks/l.alerting(l.design.Seeds))), searchTasks
+		field, steps.least, steps.most = &s.Design.Tasks, int(math.Ceil(eligible.FewestTasks/l.alerting(l.design.Seeds))), searchTasks
 	case UnknownSeeds:
 		field, steps.most = &s.Design.Seeds, searchSeeds
-		for steps.least <= searchSeeds && float64(d.Tasks)*l.alerting(steps.least) < min(fewestTasks, 0.9*float64(d.Tasks)) {
+		for steps.least <= searchSeeds && float64(d.Tasks)*l.alerting(steps.least) < min(eligible.FewestTasks, 0.9*float64(d.Tasks)) {
 			steps.least++
 		}
 	case UnknownReplicates:

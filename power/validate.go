@@ -11,8 +11,8 @@ import (
 type Rule string
 
 const (
-	// Ours is the verdict of [estim.Gap].
-	Ours Rule = "forkgap"
+	// ForkgapRule is the verdict of [estim.Gap].
+	ForkgapRule Rule = "forkgap"
 
 	// PluginRule applies the same thresholds to the plug-in, with its textbook
 	// interval.
@@ -69,7 +69,7 @@ func Validate(ctx context.Context, w World, d Design, gaps []float64, opt Option
 	if err != nil {
 		return nil, err
 	}
-	v := &Validation{World: w, Design: l.design, Curves: []Curve{{Rule: Ours}, {Rule: PluginRule}, {Rule: CrossFitRule}, {Rule: ShareRule}}}
+	v := &Validation{World: l.world, Design: l.design, Curves: []Curve{{Rule: ForkgapRule}, {Rule: PluginRule}, {Rule: CrossFitRule}, {Rule: ShareRule}}}
 	t, allowed, most := l.Rule.Thresholds, (1-l.Rule.Level)/2, l.mostGap()
 	tooOften := func(r Rate) bool {
 		return exact.Lower(float64(r.Estimate)*float64(r.Studies), float64(r.Studies), clearly) > allowed
@@ -105,7 +105,7 @@ func (r Rule) verdict(s Study, t estim.Thresholds) estim.Verdict {
 		return t.Verdict(s.PluginInterval)
 	case r == CrossFitRule:
 		return t.Verdict(s.PlainCrossFit)
-	case r == Ours:
+	case r == ForkgapRule:
 		return s.Verdict
 	case s.NearBest >= customaryShare:
 		return estim.Kill

@@ -15,6 +15,7 @@ import (
 )
 
 // A Variation is how the difference of two arms varied in an episode table.
+// Its JSON form is a summary, and cannot serve as [Deployment.Pilot].
 type Variation struct {
 	Arm      string `json:"arm"`
 	Baseline string `json:"baseline"`
@@ -37,12 +38,19 @@ type Variation struct {
 
 const variationResamples = 400
 
+// VariationOptions control [FitVariation]. The zero value is ready for use.
+type VariationOptions struct {
+	Arm      string // Empty means the one whose difference is least certain.
+	Baseline string // Empty means the one that [estim.Compare] chooses.
+	Seed     uint64
+}
+
 // FitVariation splits the variance of a paired difference between tasks and
-// seeds, by moments. An empty baseline is chosen as by [estim.Compare]. An empty
-// arm is the one whose difference is least certain. The observed difference is
-// not carried over: size a study for the smallest effect that matters.
-func FitVariation(t *outcome.Table, arm, baseline string, seed uint64) (*Variation, error) {
-	c, err := estim.Compare(t, estim.CompareOptions{Baseline: baseline, Resampling: estim.Resampling{Scheme: bootstrap.Task, Resamples: 100, Level: 0.95}})
+// seeds, by moments. The observed difference is not carried over: size a study
+// for the smallest effect that matters.
+func FitVariation(t *outcome.Table, opt VariationOptions) (*Variation, error) {
+	arm := opt.Arm
+	c, err := estim.Compare(t, estim.CompareOptions{Baseline: opt.Baseline, Resampling: estim.Resampling{Scheme: bootstrap.Task, Resamples: 100, Level: 0.95}})
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +75,7 @@ func FitVariation(t *outcome.Table, arm, baseline string, seed uint64) (*Variati
 	if v.Tasks = len(tasks); v.Pairs == v.Tasks {
 		v.Warnings = append(v.Warnings, "The pilot has one pair a task, so all variation is put down to tasks, and seeds will seem not to help.")
 	}
-	dists, err := bootstrap.Run(design, 2, deviations(tasks), bootstrap.Options{Resamples: variationResamples, Seed: seed})
+	dists, err := bootstrap.Run(design, 2, deviations(tasks), bootstrap.Options{Resamples: variationResamples, Seed: opt.Seed})
 	if err != nil {
 		return nil, err
 	}

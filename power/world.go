@@ -53,8 +53,9 @@ const (
 // Kinds lists the five kinds of named world.
 func Kinds() []Kind { return []Kind{Diffuse, Sharp, Sparse, Clustered, Rare} }
 
-// A World is a population of points. Its shares are fractions, and a field
-// left at zero turns its feature off.
+// A World is a population of points. Its shares are fractions. A field that is
+// left at zero has no effect, but AlertRate and Contrast then take their
+// defaults, which results spell out.
 type World struct {
 	Kind Kind `json:"world"`
 
@@ -115,6 +116,14 @@ func (w World) check() error {
 		return inputError("the mean number of steps is %g; give 1 to %g", w.Steps, maxSteps)
 	}
 	return nil
+}
+
+// complete fills in a named world's defaults.
+func (w World) complete() World {
+	if w.Pilot == nil {
+		w.AlertRate, w.Contrast = cmp.Or(w.AlertRate, 1), cmp.Or(w.Contrast, usualContrast)
+	}
+	return w
 }
 
 // natures checks a world and a design, fills in the design's defaults, and

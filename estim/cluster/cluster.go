@@ -30,7 +30,7 @@ const (
 
 	// leastStability is where Hennig's rule of thumb starts to trust a cluster.
 	leastStability = 0.6
-	resamples      = 100
+	stabilityDraws = 100
 )
 
 // The streams below the seed. They start high, to stay clear of package estim's.
@@ -53,8 +53,8 @@ func Find(ctx context.Context, t *outcome.Table, opt estim.GapOptions) (*Result,
 		return nil, err
 	}
 	r := &Result{
-		Tasks: len(s.tasks), Points: len(s.points), LeftOut: s.leftOut, Macros: s.macros,
-		Epsilon: opt.Epsilon, Level: opt.Level, Resamples: resamples, LeastStability: leastStability,
+		Format: resultFormat, Tasks: len(s.tasks), Points: len(s.points), LeftOut: s.leftOut, Macros: s.macros,
+		Epsilon: opt.Epsilon, Level: opt.Level, StabilityDraws: stabilityDraws, LeastStability: leastStability,
 		Members: make([]Member, len(s.points)), Warnings: s.warnings(),
 	}
 	for i, p := range s.points {

@@ -220,7 +220,7 @@ func TestErrors(t *testing.T) {
 	if _, err := Find(stopped, table, opt); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled search gave %v", err)
 	}
-	if _, err := Find(t.Context(), nil, opt); !errors.Is(err, estim.ErrInput) {
+	if _, err := Find(t.Context(), nil, opt); !errors.Is(err, outcome.ErrInvalid) {
 		t.Errorf("no table gave %v", err)
 	}
 }

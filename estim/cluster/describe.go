@@ -41,9 +41,8 @@ func (s *sample) describe(g *grouping, stability []float64) ([]Cluster, error) {
 			return nil, err
 		}
 		for _, m := range means {
-			lower, upper := m.RateLimits((1-s.opt.Level)/2, 1/m.Heaviest)
-			value := max(0, min(m.Value, 1))
-			out.Outcomes = append(out.Outcomes, estim.Interval{Estimate: estim.Number(value), Lower: estim.Number(min(lower, value)), Upper: estim.Number(max(upper, value))})
+			rate, lower, upper := m.Rate((1-s.opt.Level)/2, 1/m.Heaviest)
+			out.Outcomes = append(out.Outcomes, estim.Interval{Estimate: estim.Number(rate), Lower: estim.Number(lower), Upper: estim.Number(upper)})
 		}
 		clusters[c] = out
 	}

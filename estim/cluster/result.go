@@ -6,10 +6,15 @@ import (
 	"github.com/forkgap/forkgap/estim"
 )
 
+// resultFormat is the version of a result's JSON form.
+const resultFormat = 1
+
 var unknown = estim.Number(math.NaN())
 
 // A Result holds both ways to group the points.
 type Result struct {
+	Format int `json:"forkgap_format"`
+
 	// Points counts the natural first alerts with two replicates of two macros, and
 	// LeftOut the others.
 	Tasks   int `json:"tasks"`
@@ -28,8 +33,8 @@ type Result struct {
 	Epsilon float64 `json:"epsilon"`
 	Level   float64 `json:"level"`
 
-	// A cluster is stable if its stability over Resamples is at least LeastStability.
-	Resamples      int     `json:"resamples"`
+	// A cluster is stable if its stability over StabilityDraws is at least LeastStability.
+	StabilityDraws int     `json:"stability_draws"`
 	LeastStability float64 `json:"least_stability"`
 
 	Warnings []string `json:"warnings"`

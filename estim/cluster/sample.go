@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -35,9 +35,6 @@ type point struct {
 }
 
 func newSample(t *outcome.Table, opt estim.GapOptions) (*sample, error) {
-	if t == nil {
-		return nil, fmt.Errorf("%w: there is no table", estim.ErrInput)
-	}
 	t, err := t.Sorted()
 	if err != nil {
 		return nil, err
@@ -78,8 +75,8 @@ func (s *sample) mainRows(t *outcome.Table) (rows [][]outcome.Row, column []int)
 	rows, column = make([][]outcome.Row, len(t.Points)), make([]int, len(t.Actions))
 	used := make([]bool, len(t.Actions))
 	for _, r := range t.Rows {
-		p, role := &t.Points[r.Point], t.Actions[r.Action].Role
-		if r.Usable() && (!r.Deep || p.DeepenP == 0) && p.Alert <= 1 && !p.Injected && !p.Pilot && role != outcome.Baseline && role != outcome.Ablation {
+		p := &t.Points[r.Point]
+		if r.Usable() && (!r.Deep || p.DeepenP == 0) && eligible.Point(p) && eligible.Action(t.Actions[r.Action]) {
 			rows[r.Point], used[r.Action] = append(rows[r.Point], r), true
 		}
 	}

@@ -18,7 +18,7 @@ const firstResamples, hopeless = 20, 0.5
 // cluster altogether says nothing of it.
 func (s *sample) stability(ctx context.Context, v view, g *grouping) []float64 {
 	k := len(g.centres)
-	indices := make([][]float64, resamples)
+	indices := make([][]float64, stabilityDraws)
 	after := func(count int) []float64 {
 		parallel.Each(count, s.opt.Workers, func(n int) {
 			if indices[n] == nil && ctx.Err() == nil {
@@ -32,7 +32,7 @@ func (s *sample) stability(ctx context.Context, v view, g *grouping) []float64 {
 	if early := after(firstResamples); slices.Min(early) < hopeless {
 		return early
 	}
-	return after(resamples)
+	return after(stabilityDraws)
 }
 
 func meanIndices(indices [][]float64, k int) []float64 {

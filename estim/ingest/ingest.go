@@ -24,6 +24,15 @@ import (
 // without [Options.Episodes].
 var ErrEpisodes = native.ErrEpisodes
 
+// A Keep says which to keep of the rows that repeat a replicate.
+type Keep string
+
+// Rows are in the order of their files, and then of their lines.
+const (
+	KeepFirst Keep = "first"
+	KeepLast  Keep = "last"
+)
+
 // Options settle what a file leaves open. The zero value reads an outcome
 // table. Messages name each option by its command-line flag.
 type Options struct {
@@ -39,9 +48,9 @@ type Options struct {
 	// dotted name reaches into nested JSON and Parquet records.
 	Columns map[string]string
 
-	// Keep is "first" or "last", the one to keep of rows that repeat a
-	// replicate (--keep). If it is empty, such rows are refused.
-	Keep string
+	// Keep settles rows that repeat a replicate (--keep). If it is empty, such
+	// rows are refused.
+	Keep Keep
 
 	// Wide names the action columns of a wide table (--wide). If it is empty
 	// they are inferred, where that is safe.
@@ -79,7 +88,7 @@ func Read(ctx context.Context, paths []string, opt Options) (t *outcome.Table, w
 
 func read(ctx context.Context, paths []string, opt Options, limits record.Limits) (*outcome.Table, []string, error) {
 	builder, err := assemble.New(assemble.Options{
-		Episodes: opt.Episodes, Columns: opt.Columns, Keep: opt.Keep, Wide: opt.Wide, Limits: limits,
+		Episodes: opt.Episodes, Columns: opt.Columns, Keep: string(opt.Keep), Wide: opt.Wide, Limits: limits,
 	})
 	if err != nil {
 		return nil, nil, err

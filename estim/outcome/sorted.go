@@ -12,6 +12,9 @@ import (
 // and rows by point, action and replicate. Points keep their order. The result
 // shares with t whatever was in order already, and t is not changed.
 func (t *Table) Sorted() (*Table, error) {
+	if t == nil {
+		return nil, invalid("there is no table")
+	}
 	plain := t.plainRows()
 	if err := t.checkParts(plain); err != nil {
 		return nil, err
@@ -55,7 +58,7 @@ func (t *Table) plainRows() bool {
 			}
 			lastCell, lastReplicate, masked = cell, -1, r.Infeasible
 		}
-		if r.Replicate <= lastReplicate || uint64(r.Replicate) >= replicates || r.Infeasible != masked {
+		if r.Replicate <= lastReplicate || uint64(r.Replicate) >= replicates || r.Infeasible != masked || !t.SideEffects && r.SideEffect {
 			return false
 		}
 		if lastReplicate = r.Replicate; !(0 <= r.Success && r.Success <= 1) && r.Usable() {

@@ -9,6 +9,12 @@
 // reads tables from files, and package estim analyses them.
 package outcome
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // A Table is a set of rollouts. The order of its slices carries no meaning.
 type Table struct {
 	Points  []Point
@@ -21,7 +27,8 @@ type Table struct {
 	Replicates []string
 	Paired     bool
 
-	// SideEffects reports whether side effects were recorded at all.
+	// SideEffects reports whether side effects were recorded at all. Without it,
+	// no row may have one.
 	SideEffects bool
 
 	// Measures holds one value a row for each measure that was recorded, with
@@ -32,8 +39,18 @@ type Table struct {
 	// A row need not have one.
 	Errors map[int]string
 
-	// Features names the values of each point's Features, "x_" included.
+	// Features names the values of each point's Features. A name starts with "x_".
 	Features []string
+}
+
+// Control returns the index of the control action, or -1 if there is none.
+func (t *Table) Control() int {
+	if i := slices.IndexFunc(t.Actions, func(a Action) bool { return a.Role == Control }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(t.Actions, func(a Action) bool {
+		return (a.Role == "" || a.Role == Candidate) && strings.EqualFold(a.Name, "continue")
+	})
 }
 
 // A Point is a state from which actions are compared. Agent, Benchmark, Task,
@@ -66,6 +83,23 @@ type Point struct {
 	// Features holds the text of what a deployed selector can see, in the
 	// order of [Table.Features]. An empty string is a missing value.
 	Features []string
+}
+
+// String names the point for a message.
+func (p *Point) String() string {
+	name := fmt.Sprintf("task %q", p.Task)
+	for _, part := range [][2]string{{"seed", p.Seed}, {"agent", p.Agent}, {"benchmark", p.Benchmark}} {
+		if part[1] != "" {
+			name += fmt.Sprintf(", %s %q", part[0], part[1])
+		}
+	}
+	if p.Alert > 1 {
+		name += fmt.Sprintf(", alert %d", p.Alert)
+	}
+	if p.Injected {
+		name += ", injected"
+	}
+	return name
 }
 
 // An Action is a recovery macro, or an arm of an episode table.

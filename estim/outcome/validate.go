@@ -5,32 +5,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/forkgap/forkgap/internal/sheet"
 )
 
 // ErrInvalid is wrapped by every error that a table's content causes.
 var ErrInvalid = errors.New("invalid table")
 
-// MaxMeasure is the largest cost or count that a table may hold. Whole numbers
-// up to it are exact, and sums of their squares are far from overflow.
-const MaxMeasure = 1e15
-
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-// Control returns the index of the control action, or -1 if there is none.
-func (t *Table) Control() int {
-	if i := slices.IndexFunc(t.Actions, func(a Action) bool { return a.Role == Control }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(t.Actions, func(a Action) bool {
-		return (a.Role == "" || a.Role == Candidate) && strings.EqualFold(a.Name, "continue")
-	})
-}
-
 // Validate reports the first broken rule of a table: an index or a value out
-// of range, a name or a row that appears twice, or a cell that is both masked
-// and run. Analyses call it themselves.
+// of range, a name or a row that appears twice, a cell that is both masked and
+// run, or anything else that a file could not hold. Analyses call it themselves.
 func (t *Table) Validate() error {
 	_, err := t.Sorted()
 	return err
@@ -76,6 +64,19 @@ func (t *Table) checkNames() error {
 		}
 		names[label] = true
 	}
+	unlabelled := func(r Row) bool {
+		return r.Usable() && uint(r.Replicate) < uint(len(t.Replicates)) && t.Replicates[r.Replicate] == ""
+	}
+	if t.Paired && names[""] && slices.ContainsFunc(t.Rows, unlabelled) {
+		return invalid("it is paired, and a rollout has an empty replicate label; give every one a label")
+	}
+	clear(names)
+	for _, name := range t.Features {
+		if len(name) <= len("x_") || !strings.HasPrefix(name, "x_") || names[name] {
+			return invalid("feature name %q is malformed or repeated; give each its own, after x_", name)
+		}
+		names[name] = true
+	}
 	return nil
 }
 
@@ -103,23 +104,6 @@ func (p *Point) before(q *Point) bool {
 	return p.Agent < q.Agent
 }
 
-// String names the point for a message.
-func (p *Point) String() string {
-	name := fmt.Sprintf("task %q", p.Task)
-	for _, part := range [][2]string{{"seed", p.Seed}, {"agent", p.Agent}, {"benchmark", p.Benchmark}} {
-		if part[1] != "" {
-			name += fmt.Sprintf(", %s %q", part[0], part[1])
-		}
-	}
-	if p.Alert > 1 {
-		name += fmt.Sprintf(", alert %d", p.Alert)
-	}
-	if p.Injected {
-		name += ", injected"
-	}
-	return name
-}
-
 func (t *Table) checkPoints() error {
 	// Points that come in rising order are distinct, and need no set to show it.
 	var seen map[pointKey]struct{}
@@ -140,6 +124,8 @@ func (t *Table) checkPoints() error {
 			return invalid("%v is listed twice among the points; list it once", p)
 		case p.Alert < 0:
 			return invalid("%v has alert order %d; count from 1", p, p.Alert)
+		case p.HasDepth && p.Depth < 0:
+			return invalid("%v has depth %d; count steps from 0", p, p.Depth)
 		case !(0 <= p.DeepenP && p.DeepenP <= 1):
 			return invalid("%v has deepen_p %g; give a probability", p, p.DeepenP)
 		case p.Features != nil && len(p.Features) != len(t.Features):
@@ -159,6 +145,9 @@ func (t *Table) checkRows() error {
 		if r.Usable() && !(0 <= r.Success && r.Success <= 1) {
 			return invalid("row %d (%v) has success %g; give a score from 0 to 1", i, &t.Points[r.Point], r.Success)
 		}
+		if r.SideEffect && !t.SideEffects {
+			return invalid("row %d (%v) has a side effect, in a table that records none; set SideEffects", i, &t.Points[r.Point])
+		}
 	}
 	return nil
 }
@@ -175,8 +164,8 @@ func (t *Table) checkMeasures() error {
 			return invalid("%s has %d values for %d rows; give one a row", m, len(values), len(t.Rows))
 		}
 		for i, v := range values {
-			if v < 0 || v > MaxMeasure || m == Timeout && v > 1 {
-				return invalid("row %d has %s %g, which is out of range; give 0 to %g (0 to 1 for a timeout), or NaN for a missing value", i, m, v, MaxMeasure)
+			if v < 0 || v > sheet.MaxMeasure || m == Timeout && v > 1 {
+				return invalid("row %d has %s %g, which is out of range; give 0 to %g (0 to 1 for a timeout), or NaN for a missing value", i, m, v, sheet.MaxMeasure)
 			}
 		}
 	}

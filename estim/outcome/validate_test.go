@@ -33,6 +33,12 @@ func TestValidate(t *testing.T) {
 		{"", func(t *Table) { t.Rows[0].Success, t.Rows[2].Success = math.NaN(), -1 }},
 		{"", func(t *Table) { t.Points[1] = Point{Task: "mail", Injected: true} }},
 		{"", func(t *Table) { t.Features = []string{"x_a"} }},
+		{"after x_", func(t *Table) { t.Features = []string{"a"} }},
+		{"after x_", func(t *Table) { t.Features = []string{"x_a", "x_a"} }},
+		{"depth -1", func(t *Table) { t.Points[0].Depth, t.Points[0].HasDepth = -1, true }},
+		{"empty replicate label", func(t *Table) { t.Paired, t.Replicates[0] = true, "" }},
+		{"records none", func(t *Table) { t.Rows[1].SideEffect = true }},
+		{"records none", func(t *Table) { t.Rows, t.Measures = []Row{{SideEffect: true}}, nil }},
 		{"no rows", func(t *Table) { t.Rows = nil }},
 		{"empty or repeated", func(t *Table) { t.Actions[0].Name = "" }},
 		{"empty or repeated", func(t *Table) { t.Actions[0].Name = "retry" }},
@@ -52,7 +58,7 @@ func TestValidate(t *testing.T) {
 		{"1 values for 4 rows", func(t *Table) { t.Measures[Tokens] = []float64{1} }},
 		{"steps -1", func(t *Table) { t.Measures[Steps][1] = -1 }},
 		{"steps +Inf", func(t *Table) { t.Measures[Steps][1] = math.Inf(1) }},
-		{"", func(t *Table) { t.Measures[Steps][1] = MaxMeasure }},
+		{"", func(t *Table) { t.Measures[Steps][1] = 1e15 }},
 		{"steps 2e+15", func(t *Table) { t.Measures[Steps][1] = 2e15 }},
 		{"timeout 2", func(t *Table) { t.Measures[Timeout] = t.Measures[Steps] }},
 		{"unknown measure", func(t *Table) { t.Measures["joules"] = t.Measures[Steps] }},
@@ -67,6 +73,12 @@ func TestValidate(t *testing.T) {
 		case c.want != "" && (!errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), c.want)):
 			t.Errorf("the error is %v, want ErrInvalid with %q", err, c.want)
 		}
+	}
+}
+
+func TestANilTableIsInvalid(t *testing.T) {
+	if _, err := (*Table)(nil).Sorted(); !errors.Is(err, ErrInvalid) {
+		t.Errorf("got %v, want ErrInvalid", err)
 	}
 }
 

@@ -35,15 +35,8 @@ func number(text string) (float64, bool) {
 // readFeatures gives every point its features. They come from the x_* columns
 // and from nothing else. A column is categorical if any value is not a number.
 func (tr *trainer) readFeatures(t *outcome.Table) {
-	for _, p := range tr.points {
-		p.seen.Features = model.Features{Numbers: map[string]float64{}, Texts: map[string]string{}}
-	}
 	tr.Features, tr.Categorical = []string{}, []string{}
 	for _, name := range slices.Sorted(slices.Values(t.Features)) {
-		if !strings.HasPrefix(name, "x_") {
-			tr.warn("The feature %q is not used: only a name that starts with x_ marks what deployment can see.", name)
-			continue
-		}
 		column := slices.Index(t.Features, name)
 		textOf := func(p *point) string {
 			if p.Features == nil {
@@ -65,12 +58,31 @@ func (tr *trainer) readFeatures(t *outcome.Table) {
 		if 0 < texts && texts < numbers {
 			tr.warn("The feature %q is mostly numbers, but has %s, so its values are taken as categories. Leave a missing value empty.", name, example)
 		}
-		for _, p := range tr.points {
-			if x, _ := number(textOf(p)); texts > 0 && textOf(p) != "" {
-				p.seen.Texts[name] = textOf(p)
-			} else if texts == 0 && !math.IsNaN(x) {
-				p.seen.Numbers[name] = x
-			}
+	}
+	for _, p := range tr.points {
+		p.seen.Features = tr.parse(t.Features, p.Features)
+	}
+}
+
+// parse reads the text of a point's features, each as its column was read in
+// training. Text in a column of numbers stays text.
+func (h *header) parse(names, texts []string) model.Features {
+	f := model.Features{Numbers: map[string]float64{}, Texts: map[string]string{}}
+	for j, text := range texts {
+		switch x, ok := number(text); {
+		case text == "":
+		case !ok || slices.Contains(h.Categorical, names[j]):
+			f.Texts[names[j]] = text
+		case !math.IsNaN(x):
+			f.Numbers[names[j]] = x
 		}
 	}
+	return f
+}
+
+// SituationAt returns what the selector sees at a point of a valid table, with
+// each feature read as it was in training. The caller sets Feasible.
+func (s *Selector) SituationAt(t *outcome.Table, p *outcome.Point) Situation {
+	f := s.file.parse(t.Features, p.Features)
+	return Situation{Task: p.Task, Agent: p.Agent, Benchmark: p.Benchmark, Features: f.Numbers, Categories: f.Texts}
 }

@@ -60,14 +60,15 @@ func (f *file) modelsOf(agent, benchmark string) []*model.Model {
 // Save writes the selector as JSON. One training always gives the same bytes.
 func (s *Selector) Save(w io.Writer) error { return json.NewEncoder(w).Encode(&s.file) }
 
-// Load reads a selector that [Selector.Save] wrote.
+// Load reads a selector that [Selector.Save] wrote. If the content is anything
+// else, the error matches estim.ErrInput.
 func Load(r io.Reader) (*Selector, error) {
 	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
 	damaged := func(err error) error {
-		return fmt.Errorf("the selector file is damaged: %w; restore it, or train the selector again", err)
+		return refuse("the selector file is damaged: %w; restore it, or train the selector again", err)
 	}
 	var version struct {
 		Format int `json:"forkgap_selector"`
@@ -77,9 +78,9 @@ func Load(r io.Reader) (*Selector, error) {
 	case errors.As(err, &syntax):
 		return nil, damaged(fmt.Errorf("at byte %d it is not JSON: %w", syntax.Offset, err))
 	case version.Format < 1:
-		return nil, errors.New("this is not a selector file, as it has no forkgap_selector version; give one that forkgap selector saved")
+		return nil, refuse("this is not a selector file, as it has no forkgap_selector version; give one that forkgap selector saved")
 	case version.Format > fileFormat:
-		return nil, fmt.Errorf("the selector file has format %d, and this forkgap reads up to %d; upgrade forkgap", version.Format, fileFormat)
+		return nil, refuse("the selector file has format %d, and this forkgap reads up to %d; upgrade forkgap", version.Format, fileFormat)
 	}
 	s := &Selector{}
 	s.file.Prices = model.Prices{Lambda: -1, Mu: -1} // An absent price is not 0.

@@ -2,6 +2,7 @@ package selector_test
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/internal/need"
 	"github.com/forkgap/forkgap/internal/rng"
@@ -75,7 +77,7 @@ func TestLoadRefusesBadFiles(t *testing.T) {
 		{`"high": {`, `"lost": {`, "lacks a branch"},
 		{`{"method": "ranking", "ranking": ["wait", "back"]}`, `null`, "model is missing"},
 	} {
-		if _, err := selector.Load(strings.NewReader(strings.Replace(fixture(t), c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := selector.Load(strings.NewReader(strings.Replace(fixture(t), c[0], c[1], 1))); !errors.Is(err, estim.ErrInput) || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %s for %s: got %v; want %q", c[1], c[0], err, c[2])
 		}
 	}

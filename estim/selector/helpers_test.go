@@ -101,7 +101,7 @@ func options(changes ...func(*selector.Options)) selector.Options {
 	return opt
 }
 
-func tasksOnly(opt *selector.Options) { opt.Splits = []string{"task"} }
+func tasksOnly(opt *selector.Options) { opt.Splits = []selector.HoldOut{"task"} }
 
 func train(t *testing.T, table *outcome.Table, changes ...func(*selector.Options)) *selector.Result {
 	t.Helper()

@@ -56,15 +56,11 @@ func TestAFoldsModelsKnowNothingOfItsTasks(t *testing.T) {
 
 func TestSelectorsReadNoHiddenState(t *testing.T) {
 	table := standardTable()
-	table.Features = append(table.Features, "answer")
-	for i := range table.Points {
-		table.Points[i].Features = append(table.Points[i].Features, "")
-	}
 	for _, row := range table.Rows {
 		if p := &table.Points[row.Point]; row.Success == 1 {
 			answer := macros[row.Action]
 			p.Depth, p.HasDepth, p.Confirmed = int(row.Action), true, outcome.Answer(row.Action%3)
-			p.App, p.Family, p.ActionType, p.Features[4] = answer, answer, answer, answer
+			p.App, p.Family, p.ActionType = answer, answer, answer
 		}
 	}
 
@@ -99,7 +95,7 @@ func TestSplitsTrainOnNothingThatTheyHoldOut(t *testing.T) {
 		var mu sync.Mutex
 		asked := 0
 		train(t, table, func(opt *selector.Options) {
-			opt.Kinds, opt.Splits, opt.Examples = []selector.Kind{selector.Prompted}, []string{split}, 1000
+			opt.Kinds, opt.Splits, opt.Examples = []selector.Kind{selector.Prompted}, []selector.HoldOut{selector.HoldOut(split)}, 1000
 			opt.Prompter = prompter(func(p selector.Prompt) (selector.Answer, error) {
 				mu.Lock()
 				defer mu.Unlock()

@@ -18,17 +18,20 @@ const (
 	Prompted Kind = "prompted" // What a [Prompter] answers.
 )
 
-// The splits, named for what they hold out.
+// A HoldOut is what a [Split] keeps out of training.
+type HoldOut = string
+
+// What can be held out, in the order that results list it.
 const (
-	byTask   = "task"
-	byFamily = "family"
-	byApp    = "app"
-	byAgent  = "agent"
+	ByTask   HoldOut = "task"
+	ByFamily HoldOut = "family"
+	ByApp    HoldOut = "app"
+	ByAgent  HoldOut = "agent"
 )
 
 var (
 	allKinds  = []Kind{Fixed, Rule, Learned, Prompted}
-	allSplits = []string{byTask, byFamily, byApp, byAgent}
+	allSplits = []HoldOut{ByTask, ByFamily, ByApp, ByAgent}
 )
 
 // Options control [Train]. Start from [DefaultOptions].
@@ -45,10 +48,9 @@ type Options struct {
 	// a Prompter. Fixed is always fitted.
 	Kinds []Kind `json:"kinds"`
 
-	// Splits lists what to hold out: any of "task", "family", "app" and
-	// "agent". Empty means all. Tasks are always held out. A Prompter is asked
-	// once for each point in each split.
-	Splits []string `json:"splits"`
+	// Splits lists what to hold out. Empty means all. Tasks are always held
+	// out. A Prompter is asked once for each point in each split.
+	Splits []HoldOut `json:"splits"`
 
 	// Examples is the most examples in one prompt.
 	Examples int `json:"examples"`
@@ -65,8 +67,16 @@ func DefaultOptions() Options {
 const maxFolds, maxExamples = 100, 1000
 
 func inputError(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", estim.ErrInput, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %w", estim.ErrInput, fmt.Errorf(format, args...))
 }
+
+// refuse returns an error that matches [estim.ErrInput] without its text, which
+// speaks of an analysis.
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() []error { return []error{r.error, estim.ErrInput} }
 
 // Check reports the first option that is out of range. [Train] calls it itself.
 func (o Options) Check() error {
@@ -97,8 +107,8 @@ func (o Options) complete() Options {
 	o.Kinds = slices.DeleteFunc(slices.Clone(allKinds), func(kind Kind) bool {
 		return kind == Prompted && o.Prompter == nil || kind != Fixed && len(kinds) > 0 && !slices.Contains(kinds, kind)
 	})
-	o.Splits = slices.DeleteFunc(slices.Clone(allSplits), func(split string) bool {
-		return split != byTask && len(splits) > 0 && !slices.Contains(splits, split)
+	o.Splits = slices.DeleteFunc(slices.Clone(allSplits), func(split HoldOut) bool {
+		return split != ByTask && len(splits) > 0 && !slices.Contains(splits, split)
 	})
 	return o
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/estim/selector/internal/learn"
 	"github.com/forkgap/forkgap/estim/selector/internal/model"
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/fold"
 	"github.com/forkgap/forkgap/internal/rng"
 )
@@ -77,7 +78,7 @@ func (tr *trainer) readPoints(t *outcome.Table) {
 		p.seen.Stratum, tr.Tasks[p.Task] = len(tr.strata)-1, p.fold
 	}
 	for _, action := range t.Actions {
-		if action.Role != outcome.Baseline && action.Role != outcome.Ablation {
+		if eligible.Action(action) {
 			tr.Macros = append(tr.Macros, action.Name)
 		}
 	}

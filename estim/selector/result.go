@@ -39,16 +39,15 @@ type Result struct {
 
 // A Split is one way to hold data out.
 type Split struct {
-	// Name is "task", "family", "app" or "agent".
-	Name string `json:"name"`
+	Name HoldOut `json:"name"`
 
 	// Skipped says why the split could not be made. It then has no scores.
 	Skipped string `json:"skipped"`
 
-	// Cluster says what the interval of a gain resamples: "task", "family" or
-	// "app". Clusters is their number.
-	Cluster  string `json:"cluster"`
-	Clusters int    `json:"clusters"`
+	// Cluster says what the interval of a gain resamples, which is never agents.
+	// Clusters is their number.
+	Cluster  HoldOut `json:"cluster"`
+	Clusters int     `json:"clusters"`
 
 	// Scores pools the strata with equal weights, and Strata has each apart if
 	// there are several. Both are ordered by objective, stratum and kind.

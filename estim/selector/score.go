@@ -35,7 +35,9 @@ func (tr *trainer) views() (views []view, err error) {
 		}
 	}
 	for n := 0; n < len(views) && err == nil; n++ {
-		views[n].headroom, err = views[n].gauge.Headroom(views[n].keep)
+		var fixed estim.Score
+		fixed, err = views[n].gauge.Score(estim.ScoreOptions{Keep: views[n].keep})
+		views[n].headroom = fixed.Regret
 	}
 	return views, err
 }
@@ -69,7 +71,7 @@ func (tr *trainer) score(ctx context.Context, r *Result, plans []*plan) error {
 				split.Strata = append(split.Strata, score)
 			}
 		}
-		if split.Cluster == byTask {
+		if split.Cluster == ByTask {
 			split.Clusters = r.Tasks
 		}
 		r.Splits = append(r.Splits, split)
@@ -115,21 +117,21 @@ func (tr *trainer) scoreOne(pl *plan, v *view, kind Kind) (Score, error) {
 			isBaseline = isBaseline && macro == base
 		}
 	}
-	var cluster func(*outcome.Point) string
+	how := estim.ScoreOptions{Choose: choose, Fixed: fixed, Keep: v.keep}
 	if pl.groups != nil {
-		cluster = func(p *outcome.Point) string { return pl.groups[p.Task] }
+		how.Cluster = func(p *outcome.Point) string { return pl.groups[p.Task] }
 	}
-	var err error
-	if s.Value, s.Gain, err = v.gauge.Gain(choose, fixed, v.keep, cluster); err != nil {
+	measured, err := v.gauge.Score(how)
+	if err != nil {
 		return s, err
 	}
+	s.Value, s.Gain, s.Regret = measured.Value, measured.Gain, measured.Regret.Interval
 	if isBaseline { // It may be behind the best ranking, but cannot be ahead.
 		s.Gain.Upper = 0
 	}
-	regret, err := v.gauge.Regret(choose, v.keep)
-	s.Fixed, s.Regret = s.Value-s.Gain.Estimate, regret.Interval
+	s.Fixed = s.Value - s.Gain.Estimate
 	s.ClosureLow, s.ClosureHigh = v.headroom.GapClosure(s.Gain)
-	return s, err
+	return s, nil
 }
 
 // breakdownColumns gives a point's value in each column that regret is broken down by.
@@ -157,7 +159,7 @@ func (tr *trainer) breakDown(ctx context.Context, pl *plan) ([]Breakdown, error)
 		keep         func(*outcome.Point) bool
 	}
 	var parts []part
-	first := tr.gauges.Success.Merged()
+	first := tr.gauges.Success
 	for _, column := range breakdownColumns {
 		values := map[string]bool{}
 		for _, p := range tr.first {
@@ -176,14 +178,15 @@ func (tr *trainer) breakDown(ctx context.Context, pl *plan) ([]Breakdown, error)
 		}
 	}
 	if parts = append(parts, part{"alert", "first", first, nil}); tr.gauges.Later != nil {
-		parts = append(parts, part{"alert", "later", tr.gauges.Later.Merged(), nil})
+		parts = append(parts, part{"alert", "later", tr.gauges.Later, nil})
 	}
 
 	kinds := tr.opt.Kinds
 	out := make([]Breakdown, len(parts)*len(kinds))
 	return out, tr.each(ctx, len(out), func(_ context.Context, n int) error {
 		p, kind := parts[n/len(kinds)], kinds[n%len(kinds)]
-		regret, err := p.gauge.Regret(tr.chooser(pl, kind), p.keep)
+		s, err := p.gauge.Score(estim.ScoreOptions{Choose: tr.chooser(pl, kind), Keep: p.keep, MergeStrata: true})
+		regret := s.Regret
 		out[n] = Breakdown{Column: p.column, Name: p.name, Kind: kind, Tasks: regret.Tasks, Points: regret.Points, Regret: regret.Interval}
 		return err
 	})

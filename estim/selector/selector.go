@@ -2,7 +2,6 @@ package selector
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -69,10 +68,11 @@ func (s *Selector) Knows(agent, benchmark string) bool {
 // Choose picks a feasible macro, with a model that never saw the task. Features
 // and macros that the selector does not know are ignored. Only a prompted
 // selector needs a prompter, and it is not asked where there is no choice.
+// An error matches estim.ErrInput, unless it comes from the prompter.
 func (s *Selector) Choose(ctx context.Context, at Situation, prompter Prompter) (Choice, error) {
 	feasible := slices.DeleteFunc(s.Macros(), func(macro string) bool { return !slices.Contains(at.Feasible, macro) })
 	if len(feasible) == 0 {
-		return Choice{}, fmt.Errorf("the selector knows none of the feasible macros %q; it was fitted on %q", at.Feasible, s.file.Macros)
+		return Choice{}, refuse("the selector knows none of the feasible macros %q; it was fitted on %q", at.Feasible, s.file.Macros)
 	}
 	features, err := s.file.read(at)
 	if err != nil {
@@ -93,9 +93,9 @@ func (h *header) read(at Situation) (model.Features, error) {
 		text, categorical := at.Categories[name], slices.Contains(h.Categorical, name)
 		switch {
 		case isNumber && categorical:
-			return f, fmt.Errorf("the feature %s was text in training, and is the number %g here; give it as a category", name, x)
+			return f, refuse("the feature %s was text in training, and is the number %g here; give it as a category", name, x)
 		case text != "" && !categorical:
-			return f, fmt.Errorf("the feature %s was a number in training, and is the text %q here; give it as a number", name, text)
+			return f, refuse("the feature %s was a number in training, and is the text %q here; give it as a number", name, text)
 		case isNumber:
 			f.Numbers[name] = bounded(x)
 		case text != "":
@@ -121,7 +121,7 @@ func (h *header) choose(ctx context.Context, m *model.Model, f model.Features, f
 	case m.Method != model.Prompt:
 		return c, nil
 	case prompter == nil:
-		return Choice{}, errors.New("the prompted selector needs a model to ask")
+		return Choice{}, refuse("the prompted selector needs a model to ask")
 	case len(feasible) == 1:
 		return c, nil
 	}

@@ -60,7 +60,7 @@ func (tr *trainer) planTasks() *plan {
 	if len(tr.strata) > 1 {
 		tr.saved = append(tr.saved, byFold(func(*point) bool { return true }))
 	}
-	pl := &plan{Split: Split{Name: byTask, Cluster: byTask}}
+	pl := &plan{Split: Split{Name: ByTask, Cluster: ByTask}}
 	for _, p := range tr.points {
 		own := slices.Index(tr.strata, stratumOf(p.Point))
 		if own < 0 {
@@ -95,7 +95,7 @@ func (tr *trainer) assign(pl *plan, foldOf func(*point) int, newFit func(st stra
 // planAgents scores each agent with models of the others. Those have met the
 // same tasks, and could tell their answers, so the point's fold is held out too.
 func (tr *trainer) planAgents() *plan {
-	pl := &plan{Split: Split{Name: byAgent, Cluster: byTask}}
+	pl := &plan{Split: Split{Name: ByAgent, Cluster: ByTask}}
 	newFit := func(st stratum, fold int) *fit {
 		return tr.newFit(func(p *point) bool { return p.Agent != st.Agent && p.fold != fold }, func(p *point) bool { return p.Benchmark == st.Benchmark })
 	}
@@ -110,7 +110,7 @@ func (tr *trainer) planAgents() *plan {
 // planGroups holds out whole families or apps, dealt evenly into folds. A task
 // belongs to the group of most of its points, and is kept out of training if any
 // of them is in a held-out group.
-func (tr *trainer) planGroups(name string, label func(*point) string) *plan {
+func (tr *trainer) planGroups(name HoldOut, label func(*point) string) *plan {
 	pl := &plan{Split: Split{Name: name, Cluster: name}, groups: map[string]string{}}
 	labels := map[string]map[string]int{} // The points of each task, by label.
 	for _, p := range tr.first {
@@ -157,13 +157,13 @@ func (tr *trainer) planGroups(name string, label func(*point) string) *plan {
 	return pl
 }
 
-func (tr *trainer) planSplit(name string) *plan {
+func (tr *trainer) planSplit(name HoldOut) *plan {
 	switch name {
-	case byFamily:
+	case ByFamily:
 		return tr.planGroups(name, func(p *point) string { return p.Family })
-	case byApp:
+	case ByApp:
 		return tr.planGroups(name, func(p *point) string { return p.App })
-	case byAgent:
+	case ByAgent:
 		return tr.planAgents()
 	}
 	return tr.planTasks()

@@ -14,6 +14,7 @@ import (
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/estim/selector/internal/learn"
 	"github.com/forkgap/forkgap/estim/selector/internal/model"
+	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
@@ -32,9 +33,6 @@ type trainer struct {
 	saved    [][]*fit // By stratum, with the pool last, and then as in a file.
 	warnings []string
 }
-
-// fewTasks is the number below which the intervals have not been calibrated.
-const fewTasks = 15
 
 // Train fits selectors to the natural first alerts of an outcome table, and
 // scores them on held-out data. It does not change the table. Errors wrap
@@ -64,8 +62,8 @@ func Train(ctx context.Context, t *outcome.Table, opt Options) (*Result, error) 
 	}
 	tr.addSelectors(r)
 	tr.addPrompts(r, plans)
-	if r.Tasks < fewTasks {
-		tr.warn("There are only %s. A selector can learn little from so few, and its intervals are rough; collect at least %d.", phrase.Count(r.Tasks, "task"), fewTasks)
+	if r.Tasks < eligible.FewestTasks {
+		tr.warn("There are only %s. A selector can learn little from so few, and its intervals are rough; collect at least %d.", phrase.Count(r.Tasks, "task"), eligible.FewestTasks)
 	}
 	r.Warnings = tr.warnings
 	return r, nil
@@ -74,8 +72,6 @@ func Train(ctx context.Context, t *outcome.Table, opt Options) (*Result, error) 
 func newTrainer(t *outcome.Table, opt Options) (*trainer, error) {
 	if err := opt.Check(); err != nil {
 		return nil, err
-	} else if t == nil {
-		return nil, inputError("there is no table")
 	}
 	t, err := t.Sorted()
 	if err != nil {
@@ -89,8 +85,6 @@ func newTrainer(t *outcome.Table, opt Options) (*trainer, error) {
 	tr.warnings = append([]string{}, tr.gauges.Warnings...)
 	tr.readPoints(t)
 	switch folds := slices.Compact(slices.Sorted(maps.Values(tr.Tasks))); {
-	case len(folds) == 0:
-		return nil, inputError("the table has no usable natural first alert to fit on; pilot points, injected ones and later alerts stay out")
 	case len(folds) == 1:
 		return nil, inputError("the table has %s, all in one fold, so none can be held out; add tasks", phrase.Count(len(tr.Tasks), "task"))
 	case len(tr.Features) == 0 && len(tr.opt.Kinds) > 1:
@@ -129,7 +123,7 @@ func (tr *trainer) fit(f *fit) error {
 		plain, err = learn.New(points, model.Prices{})
 	}
 	if err != nil {
-		return inputError("%v; give the rarely feasible ones the role baseline, or add their missing rows", err)
+		return inputError("%w; give the rarely feasible ones the role baseline, or add their missing rows", err)
 	}
 	f.plain, f.models = plain.Fixed(), map[Kind]*model.Model{}
 	for _, kind := range tr.opt.Kinds {

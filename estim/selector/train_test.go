@@ -171,9 +171,9 @@ func TestTrainRefuses(t *testing.T) {
 		{bare, tasksOnly, estim.ErrInput, "start with x_"},
 		{pilot, tasksOnly, estim.ErrInput, "no usable natural first alert"},
 		{world(1, ""), tasksOnly, estim.ErrInput, "add tasks"},
-		{nil, tasksOnly, estim.ErrInput, "no table"},
+		{nil, tasksOnly, outcome.ErrInvalid, "no table"},
 		{bare, func(o *selector.Options) { o.Folds = 1 }, estim.ErrInput, "give 2 to"},
-		{bare, func(o *selector.Options) { o.Splits = []string{"seed"} }, estim.ErrInput, "cannot be held out"},
+		{bare, func(o *selector.Options) { o.Splits = []selector.HoldOut{"seed"} }, estim.ErrInput, "cannot be held out"},
 		{bare, func(o *selector.Options) { o.Kinds = []selector.Kind{"magic"} }, estim.ErrInput, "no selector"},
 		{bare, func(o *selector.Options) { o.Kinds, o.Prompter = []selector.Kind{selector.Prompted}, nil }, estim.ErrInput, "needs a model"},
 		{world(8, ""), func(o *selector.Options) {

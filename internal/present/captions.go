@@ -13,7 +13,7 @@ import (
 // captions says what each table shows.
 var captions = map[string]string{
 	"main":          "Mean outcome after an alert under each policy. The oracle is cross-fitted, so with few replicates it understates what choosing well could earn.",
-	"costs":         "Mean cost of a rollout under each policy.",
+	"costs":         "Side effects and mean cost of a rollout under each policy.",
 	"headroom":      "Headroom in percentage points. Each estimate is what choosing from these replicates achieves, and usually understates it. The first row is that of the verdict.",
 	"fidelity":      "Restores that diverged in each channel.",
 	"detector":      "The detector's precision and recall on labelled transitions.",
@@ -37,9 +37,9 @@ var captions = map[string]string{
 func (c *Contents) resampling() estim.Resampling {
 	switch {
 	case c.Gap != nil:
-		return c.Gap.Settings.Resampling
+		return c.Gap.Resampling
 	case c.Comparison != nil:
-		return c.Comparison.Settings.Resampling
+		return c.Comparison.Resampling
 	case c.Sizing != nil:
 		return c.Sizing.Options.Rule.Resampling
 	case len(c.Studies) > 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/present/internal/figure"
 )
 
 // CompareText writes the arms and their differences, by stratum and then
@@ -17,7 +18,7 @@ func CompareText(w io.Writer, c *estim.Comparison) error {
 	var p page
 	for _, st := range c.Strata {
 		p.gap()
-		p.heading("%s: %s", stratumName(st.Agent, st.Benchmark), phrase.Count(st.Tasks, "task"))
+		p.heading("%s: %s", figure.StratumName(st.Agent, st.Benchmark), phrase.Count(st.Tasks, "task"))
 		p.standings(st.Standings, c.Settings)
 	}
 	if len(c.Strata) > 0 {
@@ -27,8 +28,12 @@ func CompareText(w io.Writer, c *estim.Comparison) error {
 	p.standings(c.Standings, c.Settings)
 
 	p.gap()
-	p.say("Tasks weigh equally; %s.", resampling(c.Settings.Resampling, c.Tasks))
-	if c.Settings.Scheme == bootstrap.TaskSeed && slices.ContainsFunc(c.Arms, func(a estim.Arm) bool { return a.Instances > a.Tasks }) {
+	if slices.ContainsFunc(c.Arms, func(a estim.Arm) bool { return a.Upper.Known() }) {
+		p.say("Tasks weigh equally; %s.", resampling(c.Resampling, c.Tasks))
+	} else {
+		p.say("Tasks weigh equally; an interval takes two for every agent and benchmark in it.")
+	}
+	if c.Resampling.Scheme == bootstrap.TaskSeed && slices.ContainsFunc(c.Arms, func(a estim.Arm) bool { return a.Upper.Known() && a.Instances > a.Tasks }) {
 		p.say("That scheme counts the noise within a task twice, so the interval over tasks alone is beside it.")
 	}
 	if len(c.Differences) > 0 {

@@ -58,7 +58,7 @@ type Sizing struct {
 	// One kind of result is set. Question goes with Answers and Solved, and Brief with
 	// Plans. Deployments may be what either found.
 	Power       []power.Diagnosis
-	Question    Question
+	Question    power.Question
 	Answers     []Answer
 	Brief       power.Brief
 	Plans       []power.StudyPlan

@@ -10,6 +10,7 @@ import (
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/present/internal/figure"
 )
 
 // GapText writes the verdict, the interval, the main table and what is lacking.
@@ -74,7 +75,7 @@ func (p *page) interval(r *estim.GapResult) {
 	if r.Estimate > r.Plugin+0.0005 {
 		p.hang("  ", "Here it exceeds the plug-in, because the held-out choice among nearly tied rankings scores low. The lower end does not gain from that.")
 	}
-	p.hang("  ", "Not intervals for the headroom: raw cross-fit %s, plug-in %s.", withLimits(r.CrossFit), withLimits(r.PluginInterval))
+	p.hang("  ", "Not intervals for the headroom: raw cross-fit %s, plug-in %s.", withLimits(within(r.CrossFit, -1)), withLimits(within(r.PluginInterval, 0)))
 
 	facts := []string{phrase.Count(r.Points, "point"), phrase.Count(d.Actions, "action"), replicateRange(d) + " a cell"}
 	if d.Deepened > 0 {
@@ -85,9 +86,15 @@ func (p *page) interval(r *estim.GapResult) {
 	}
 	p.hang("  ", "%s.", strings.Join(facts, ", "))
 	if r.Upper.Known() {
-		p.hang("  ", "Tasks weigh equally; %s.", resampling(s.Resampling, r.Tasks))
-		p.hang("  ", "A task that the sample missed is assumed to hold at most %s pp.", percent(s.TaskCap))
+		p.hang("  ", "Tasks weigh equally; %s.", resampling(r.Resampling, r.Tasks))
+		p.hang("  ", "A task that the sample missed is assumed to hold at most %s pp.", percent(r.TaskCap))
 	}
+}
+
+// within cuts a textbook interval off at the least and the most that its figure can be.
+func within(iv estim.Interval, least estim.Number) estim.Interval {
+	iv.Lower, iv.Upper = max(iv.Lower, min(least, iv.Estimate)), min(iv.Upper, max(1, iv.Estimate))
+	return iv
 }
 
 func replicateRange(d estim.Data) string {
@@ -98,13 +105,16 @@ func replicateRange(d estim.Data) string {
 	return most
 }
 
-func (p *page) policies(r *estim.GapResult) {
-	masked := slices.ContainsFunc(r.Policies, func(row estim.Policy) bool { return row.Coverage < 1 })
-	header := []string{"policy", "success %", level(r.Settings.Level) + " interval", "rescue %", "harm %", "feasible %", "side effects %"}
+// policyTables writes the outcomes of each policy, and its costs apart, since one
+// table would be too wide.
+func (p *page) policyTables(r *estim.GapResult) {
+	header := []string{"policy", "success %", level(r.Settings.Level) + " interval", "rescue %", "harm %", "feasible %"}
+	costsHeader := []string{"policy", "side effects %"}
 	for _, m := range outcome.Measures() {
-		header = append(header, costHeader(m))
+		costsHeader = append(costsHeader, costHeader(m))
 	}
-	var rows [][]string
+	var rows, costs [][]string
+	priced := false
 	for _, row := range r.Policies {
 		name := row.Name
 		switch row.Kind {
@@ -112,11 +122,11 @@ func (p *page) policies(r *estim.GapResult) {
 			name += " (held out)"
 		case estim.Oracle:
 			name += " (cross-fitted)"
-		case estim.PolicyKind(outcome.Candidate):
+		case estim.CandidateAction:
 		default:
 			name += " (" + string(row.Kind) + ")"
 		}
-		cells := []string{name, percent(row.Success.Estimate), limits(row.Success), withLimits(row.Rescue), withLimits(row.Harm), percent(row.Coverage), percent(row.SideEffects)}
+		cells := []string{name, percent(row.SideEffects)}
 		for _, m := range outcome.Measures() {
 			cell := ""
 			if cost, ok := row.Costs[m]; ok {
@@ -124,17 +134,27 @@ func (p *page) policies(r *estim.GapResult) {
 			}
 			cells = append(cells, cell)
 		}
-		rows = append(rows, cells)
+		rows = append(rows, []string{name, percent(row.Success.Estimate), limits(row.Success), withLimits(row.Rescue), withLimits(row.Harm), percent(row.Coverage)})
+		costs, priced = append(costs, cells), priced || strings.Join(cells[1:], "") != ""
+	}
+	if p.paper { // Print has room for the side effects and the first measure in both.
+		const both = 2
+		header = append(header, costsHeader[1:][:both]...)
+		for i := range rows {
+			rows[i] = append(rows[i], costs[i][1:][:both]...)
+		}
 	}
 	p.gap()
-	if p.paper { // One table would be too wide to read in print.
-		p.table("main", header[:8], pickColumns(rows, 0, 1, 2, 3, 4, 5, 6, 7))
-		p.table("costs", pickColumns([][]string{header}, 0, 7, 8, 9, 10, 11)[0], pickColumns(rows, 0, 7, 8, 9, 10, 11))
-	} else {
-		p.table("main", header, rows)
+	if p.table("main", header, rows); priced {
+		p.gap()
+		p.table("costs", costsHeader, costs)
 	}
+}
 
-	control := slices.IndexFunc(r.Policies, func(row estim.Policy) bool { return row.Kind == estim.PolicyKind(outcome.Control) })
+func (p *page) policies(r *estim.GapResult) {
+	p.policyTables(r)
+	masked := slices.ContainsFunc(r.Policies, func(row estim.Policy) bool { return row.Coverage < 1 })
+	control := slices.IndexFunc(r.Policies, func(row estim.Policy) bool { return row.Kind == estim.ControlAction })
 	switch {
 	case masked && control >= 0 && r.Policies[control].Coverage < 1:
 		p.say("Where an action is masked, its policy takes %s; where that is masked too, the point is left out of its row.", r.Policies[control].Name)
@@ -148,7 +168,7 @@ func (p *page) policies(r *estim.GapResult) {
 	for _, st := range r.Strata {
 		of := ""
 		if len(r.Strata) > 1 {
-			of = " for " + stratumName(st.Agent, st.Benchmark)
+			of = " for " + figure.StratumName(st.Agent, st.Benchmark)
 		}
 		p.say("Best ranking on the whole sample%s: %s.", of, strings.Join(st.Ranking, ", then "))
 	}
@@ -174,7 +194,7 @@ func (p *page) breakdown(r *estim.GapResult) {
 	}
 	for _, st := range r.Strata {
 		if len(r.Strata) > 1 && !repeats(st.Headroom) {
-			add(stratumName(st.Agent, st.Benchmark), st.Headroom)
+			add(figure.StratumName(st.Agent, st.Benchmark), st.Headroom)
 		}
 	}
 	for _, v := range r.Variants {
@@ -185,6 +205,9 @@ func (p *page) breakdown(r *estim.GapResult) {
 	if rows != nil {
 		p.gap()
 		p.table("headroom", []string{"headroom of", "estimate pp", level(r.Settings.Level) + " interval", "tasks", "points"}, rows)
+	}
+	if slices.ContainsFunc(shown[1:], func(h estim.Headroom) bool { return !h.Upper.Known() }) {
+		p.say("A row without an interval has one task, in all or for some agent or benchmark; read nothing into it.")
 	}
 }
 

@@ -17,9 +17,7 @@ type paragraph []string
 func (p *paragraph) add(format string, args ...any) { *p = append(*p, fmt.Sprintf(format, args...)) }
 
 func (p *paragraph) when(condition bool, format string, args ...any) {
-	if condition {
-		p.add(format, args...)
-	}
+	(*phrase.Sentences)(p).When(condition, format, args...)
 }
 
 // and lists names as a sentence does.
@@ -130,8 +128,9 @@ func (p *paragraph) gap(r *estim.GapResult) {
 			bound = "the smaller of the limits of the plug-in estimate and of a moment bound"
 		}
 		p.add("The lower end of the %s interval is that of the cross-fitted choice over the whole sample's best ranking. The upper end is %s, but no less than an exact limit for tasks that the sample missed.", level(s.Level), bound)
-		p.add("Limits are from a %s.", resampling(s.Resampling, r.Tasks))
+		p.add("Limits are from a %s.", resampling(r.Resampling, r.Tasks))
 	}
+	s.Resampling, s.TaskCap = r.Resampling, r.TaskCap
 	p.rule(s)
 	p.when(s.Evidence != nil && s.Evidence.Unfinished, "This look at the data was not declared.")
 	p.when(s.Evidence == nil, "The table came without evidence that forks were faithful.")
@@ -154,8 +153,8 @@ func (p *paragraph) comparison(c *estim.Comparison) {
 	p.when(errors > 0, "We treated %s lost to infrastructure errors as missing.", phrase.Count(errors, "episode"))
 	p.when(len(c.Strata) > 1, "The %d combinations of agent and benchmark were pooled with equal weights.", len(c.Strata))
 	if slices.ContainsFunc(c.Arms, func(a estim.Arm) bool { return a.Upper.Known() }) {
-		p.add("The %s intervals are from a %s.", level(c.Settings.Level), resampling(c.Settings.Resampling, c.Tasks))
-		p.when(c.Settings.Scheme == bootstrap.Seed, "They are about these very tasks, and not about new ones.")
+		p.add("The %s intervals are from a %s.", level(c.Settings.Level), resampling(c.Resampling, c.Tasks))
+		p.when(c.Resampling.Scheme == bootstrap.Seed, "They are about these very tasks, and not about new ones.")
 	} else {
 		p.add("There were too few tasks for intervals.")
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/estim"
-	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/phrase"
 	"github.com/forkgap/forkgap/internal/present/internal/typeset"
 )
@@ -87,7 +86,7 @@ func (m *macroFile) gap(r *estim.GapResult) {
 	for _, row := range []struct {
 		name string
 		kind estim.PolicyKind
-	}{{"Control", estim.PolicyKind(outcome.Control)}, {"BestFixed", estim.BestRanking}, {"Oracle", estim.Oracle}} {
+	}{{"Control", estim.ControlAction}, {"BestFixed", estim.BestRanking}, {"Oracle", estim.Oracle}} {
 		if i := slices.IndexFunc(r.Policies, func(p estim.Policy) bool { return p.Kind == row.kind }); i >= 0 {
 			m.interval(row.name, r.Policies[i].Success)
 		}

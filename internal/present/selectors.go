@@ -30,7 +30,7 @@ func SelectorText(w io.Writer, r *selector.Result, c *cluster.Result) error {
 func scoresOf(r *selector.Result, objective string) (scores []selector.Score) {
 	for _, split := range r.Splits {
 		for _, s := range split.Scores {
-			if split.Name == "task" && s.Objective == objective {
+			if split.Name == selector.ByTask && s.Objective == objective {
 				scores = append(scores, s)
 			}
 		}
@@ -50,6 +50,10 @@ func (p *page) selectors(r *selector.Result) {
 	p.gap()
 	p.say("%s, %s and %s, in %d folds. Intervals are at %s.", phrase.Count(r.Points, "point"), phrase.Count(r.Tasks, "task"), phrase.Count(len(r.Features), "feature"), r.Settings.Folds, level(r.Settings.Level))
 	p.say("Gap closure is the range of the gain over the headroom, within ±100%%; claim only its low end. Regret is against the oracle, and with few replicates its estimate is usually too low.")
+	p.say("A ranking is scored here on one deal of the tasks into folds, and by gap on the mean of 20. Where rankings nearly tie, the two can differ by several pp.")
+	if slices.ContainsFunc(scoresOf(r, forSuccess), func(s selector.Score) bool { return s.Kind != selector.Fixed && s.Gain.Estimate == 0 }) {
+		p.say("A gain of exactly 0, as of a selector that follows the ranking, still has an interval. That allows for tasks that the sample missed, and its lower end also holds against the whole sample's best ranking.")
+	}
 	if scoresOf(r, costAware) != nil {
 		p.say("%s Every selector, fixed too, is fitted for that value. A gain in success is over the ranking that is best for success alone.", prices(r.Settings))
 	}
@@ -154,8 +158,8 @@ func (p *page) splits(r *selector.Result) {
 	header := []string{"gain pp", "gap closure %", "cost-aware gain pp", "its closure %"}
 	var strata, others [][]string
 	for _, split := range r.Splits {
-		if split.Name == "task" {
-			strata = gainRows(split.Strata, func(s selector.Score) string { return stratumName(s.Agent, s.Benchmark) })
+		if split.Name == selector.ByTask {
+			strata = gainRows(split.Strata, func(s selector.Score) string { return figure.StratumName(s.Agent, s.Benchmark) })
 		} else {
 			others = append(others, gainRows(split.Scores, func(selector.Score) string { return figure.HeldOut(split.Name) })...)
 		}
@@ -175,7 +179,7 @@ func (p *page) splits(r *selector.Result) {
 	for _, split := range r.Splits[1:] {
 		if name := figure.HeldOut(split.Name); split.Skipped != "" {
 			p.hang("  - ", "No %s were held out: %s.", name, strings.TrimSuffix(split.Skipped, "."))
-		} else if split.Cluster != "task" {
+		} else if split.Cluster != selector.ByTask {
 			p.hang("  - ", "With %s held out, an interval is over %s %s.", name, phrase.Grouped(split.Clusters), figure.HeldOut(split.Cluster))
 		}
 	}
@@ -193,7 +197,7 @@ func (p *page) fits(r *selector.Result) {
 			name = "The fixed ranking"
 		}
 		if f.Agent+f.Benchmark != "" {
-			name += " of " + stratumName(f.Agent, f.Benchmark)
+			name += " of " + figure.StratumName(f.Agent, f.Benchmark)
 		}
 		switch {
 		case f.Kind == selector.Fixed:

@@ -11,7 +11,8 @@ import (
 	"github.com/forkgap/forkgap/internal/present/internal/typeset"
 )
 
-// SelectorChapter is Phase 4. The model is the version of the one that was prompted, if any.
+// SelectorChapter shows what the selectors gain on held-out data. The model is the
+// version of the one that was prompted, if any.
 func SelectorChapter(r *selector.Result, model string) Chapter {
 	return Chapter{
 		id: "selectors", title: "Selectors",
@@ -52,7 +53,7 @@ func (p *paragraph) selectors(r *selector.Result, model string) {
 	p.when(scoresOf(r, costAware) != nil, "%s Selectors were fitted for that value, and scored for it and for success alone.", prices(o))
 	var held []string
 	for _, split := range r.Splits {
-		if split.Name != "task" && split.Skipped == "" {
+		if split.Name != selector.ByTask && split.Skipped == "" {
 			held = append(held, figure.HeldOut(split.Name))
 		}
 	}
@@ -70,8 +71,8 @@ func (m *macroFile) selectors(r *selector.Result) {
 	for _, split := range r.Splits {
 		for _, s := range split.Scores {
 			name := "Selector" + title(string(s.Kind))
-			if split.Name != "task" {
-				name += title(split.Name)
+			if split.Name != selector.ByTask {
+				name += title(string(split.Name))
 			}
 			if s.Objective == costAware {
 				name += "Net"

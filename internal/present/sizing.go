@@ -80,6 +80,14 @@ func (p *page) simulated(opt power.Options) {
 	p.say("Brackets are 95%% Monte Carlo intervals, from %s analysed as gap would (seed %d).", phrase.Count(opt.Studies, "simulation"), opt.Rule.Seed)
 }
 
+// oneAgent says, where Kill rates are shown for a design of one agent, that a study
+// could not have them.
+func (p *page) oneAgent(applies bool) {
+	if applies {
+		p.say("Kill is for one agent here, as on a bare table. A study that forkgap runs needs two agents for a Kill, and each must earn it: size that with --agents 2.")
+	}
+}
+
 // clears names the goal of a lower end above its threshold.
 func clears(t estim.Thresholds) string { return fmt.Sprintf("lower > %.4g", 100*t.GoLower) }
 
@@ -113,6 +121,7 @@ func PowerText(w io.Writer, rows []power.Diagnosis, opt power.Options) error {
 		p.table("power", append(g.header, "Go %", "range", "Kill %", "range", "Inconclusive %", lower+" %", "range", "covers %", "bias pp", "width pp"), g.rows)
 	}
 	p.gap()
+	p.oneAgent(slices.ContainsFunc(rows, func(d power.Diagnosis) bool { return d.Design.Agents == 1 && d.Kill.Estimate > 0 }))
 	p.simulated(opt)
 	return p.writeTo(w)
 }
@@ -130,15 +139,8 @@ type Answer struct {
 	Clears *power.Solution `json:"clears"`
 }
 
-// A Question is what was solved for.
-type Question struct {
-	Unknown power.Unknown `json:"solve"`
-	Goal    power.Goal    `json:"goal"`
-	Target  float64       `json:"target"`
-}
-
 // SolveText writes the answers to one question. There must be at least one.
-func SolveText(w io.Writer, q Question, answers []Answer, opt power.Options) error {
+func SolveText(w io.Writer, q power.Question, answers []Answer, opt power.Options) error {
 	var p page
 	var cases [][]setting
 	for _, a := range answers {
@@ -178,6 +180,7 @@ func SolveText(w io.Writer, q Question, answers []Answer, opt power.Options) err
 	if q.Goal == power.GoalGo {
 		p.say("Go needs an estimate of %s, so it is likely only at true gaps above that. A lower end above %s shows a real gap sooner.", phrase.PP(t.Go), phrase.PP(t.GoLower))
 	}
+	p.oneAgent(q.Goal == power.GoalKill && slices.ContainsFunc(answers, func(a Answer) bool { return a.Design.Agents == 1 }))
 	p.simulated(opt)
 	return p.writeTo(w)
 }

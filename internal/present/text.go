@@ -7,7 +7,6 @@
 package present
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -75,13 +74,6 @@ func resampling(r estim.Resampling, tasks int) string {
 		how = "limits from its cumulants"
 	}
 	return fmt.Sprintf("%s bootstrap over %s, %s", r.Scheme, phrase.Count(tasks, "task"), how)
-}
-
-func stratumName(agent, benchmark string) string {
-	if agent != "" && benchmark != "" {
-		return agent + " on " + benchmark
-	}
-	return cmp.Or(agent+benchmark, "(no name)")
 }
 
 // costHeader and costCell write one measure's column.

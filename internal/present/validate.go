@@ -8,13 +8,10 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/present/internal/figure"
 	"github.com/forkgap/forkgap/internal/present/internal/typeset"
 	"github.com/forkgap/forkgap/power"
 )
-
-var ruleNames = map[power.Rule]string{
-	power.Ours: "forkgap", power.PluginRule: "plug-in", power.CrossFitRule: "cross-fit", power.ShareRule: "85% rule",
-}
 
 // ValidateText writes where each rule errs, and then its rates in each world.
 // There must be at least one.
@@ -42,7 +39,7 @@ func ValidateText(w io.Writer, results []power.Validation, opt power.Options) er
 	p.say("A Go is wrong at a true gap of %s or less, and a Kill at %s or more. Each rule at its worst, with %s:", phrase.PP(t.GoLower), phrase.PP(t.Kill), g.shared)
 	var worst [][]string
 	for rule, c := range results[0].Curves {
-		row := []string{ruleNames[c.Rule], "", "", "", ""}
+		row := []string{figure.RuleName(c.Rule), "", "", "", ""}
 		var most [2]power.Rate
 		for i, v := range results {
 			for _, at := range v.Curves[rule].Points {
@@ -71,7 +68,7 @@ func ValidateText(w io.Writer, results []power.Validation, opt power.Options) er
 	p.gap()
 	p.say("* marks a wrong verdict that is clearly more frequent than %s. The plug-in and the plain cross-fit use the same thresholds, with textbook intervals. "+
 		"The 85%% rule kills if one macro is near the best at 85%% of points, and else says Go.", level((1-opt.Rule.Level)/2))
-	p.say("Each rate is from %s (seed %d), and so within %.0f points of the truth; --json has each Monte Carlo interval.",
+	p.say("Each rate is from %s (seed %d), and so within %.0f pp of the truth; --json has each Monte Carlo interval.",
 		phrase.Count(opt.Studies, "simulation"), opt.Rule.Seed, math.Ceil(98/math.Sqrt(float64(opt.Studies))))
 	return p.writeTo(w)
 }
@@ -85,7 +82,7 @@ func (p *page) curves(curves []power.Curve) {
 		return fixed(100*r.Estimate, 0) + " "
 	}
 	for n, c := range curves {
-		header = append(header, ruleNames[c.Rule])
+		header = append(header, figure.RuleName(c.Rule))
 		for i, at := range c.Points {
 			if n == 0 {
 				rows[i] = []string{fmt.Sprintf("%.4g", 100*at.Gap)}
@@ -103,7 +100,7 @@ func (p *page) curves(curves []power.Curve) {
 func plainRates(curves []power.Curve) *typeset.Table {
 	t := &typeset.Table{Name: "verdict-rates", Header: []string{"gap pp"}}
 	for _, c := range curves {
-		t.Header = append(t.Header, ruleNames[c.Rule]+" Go", ruleNames[c.Rule]+" Kill")
+		t.Header = append(t.Header, figure.RuleName(c.Rule)+" Go", figure.RuleName(c.Rule)+" Kill")
 	}
 	t.Header = append(t.Header, "* wrong too often")
 	for i, first := range curves[0].Points {
@@ -111,7 +108,7 @@ func plainRates(curves []power.Curve) *typeset.Table {
 		for _, c := range curves {
 			at := c.Points[i]
 			if row = append(row, percent(at.Go.Estimate), percent(at.Kill.Estimate)); at.FalseGo || at.FalseKill {
-				wrong = append(wrong, ruleNames[c.Rule])
+				wrong = append(wrong, figure.RuleName(c.Rule))
 			}
 		}
 		t.Rows = append(t.Rows, append(row, strings.Join(wrong, ", ")))

@@ -15,6 +15,10 @@ const (
 	Version       = 1
 )
 
+// MaxMeasure is the largest cost or count that a table may hold. Whole numbers
+// up to it are exact, and sums of their squares are far from overflow.
+const MaxMeasure = 1e15
+
 // Escape puts an apostrophe before text that a spreadsheet would run as a
 // formula, and before text that already starts with an apostrophe. A negative
 // number is left alone, so that numeric columns stay numeric.

@@ -40,7 +40,7 @@ func change(before, after []alert, read func(*alert) float64, how estim.Resampli
 	if len(t.Rows) == 0 {
 		return nil, nil
 	}
-	c, err := estim.Compare(t, estim.CompareOptions{Resampling: how, Baseline: "before"})
+	c, err := estim.Compare(t, estim.CompareOptions{Resampling: how, Baseline: "before", Scope: estim.Estimators})
 	if err != nil {
 		return nil, err
 	}

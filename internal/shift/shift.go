@@ -13,7 +13,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
@@ -129,14 +128,8 @@ func alertsOf(ctx context.Context, t *outcome.Table, s, fixed *selector.Selector
 		if p.Pilot || p.Injected || feasible == nil || slices.ContainsFunc(feasible, func(m string) bool { return cells[i][m].n == 0 }) {
 			continue
 		}
-		at := selector.Situation{Task: p.Task, Agent: p.Agent, Benchmark: p.Benchmark, Feasible: feasible, Features: map[string]float64{}, Categories: map[string]string{}}
-		for j, text := range p.Features {
-			if x, err := strconv.ParseFloat(text, 64); err == nil {
-				at.Features[t.Features[j]] = x
-			} else if text != "" {
-				at.Categories[t.Features[j]] = text
-			}
-		}
+		at := s.SituationAt(t, p)
+		at.Feasible = feasible
 		choice, err := s.Choose(ctx, at, nil)
 		usual, fixedErr := fixed.Choose(ctx, at, nil)
 		if err = cmp.Or(err, fixedErr); err != nil {

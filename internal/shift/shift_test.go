@@ -34,7 +34,7 @@ func bank(tasks, spinners int, later bool) *outcome.Table {
 
 func TestAShiftByHand(t *testing.T) {
 	before, opt := bank(40, 1, false), selector.DefaultOptions()
-	opt.Kinds, opt.Splits, opt.Resamples = []selector.Kind{selector.Rule}, []string{"task"}, 200
+	opt.Kinds, opt.Splits, opt.Resamples = []selector.Kind{selector.Rule}, []selector.HoldOut{"task"}, 200
 	trained, err := selector.Train(t.Context(), before, opt)
 	if err != nil {
 		t.Fatal(err)
@@ -55,6 +55,22 @@ func TestAShiftByHand(t *testing.T) {
 	}
 	if len(want) > 0 || r.Before != 160 || r.After != 120 || r.Later != 30 {
 		t.Errorf("it lacks %v, and counts %d, %d and %d alerts", want, r.Before, r.After, r.Later)
+	}
+}
+
+func TestFeaturesAreReadAsInTraining(t *testing.T) {
+	table, opt := bank(10, 1, false), selector.DefaultOptions()
+	for i := range table.Points {
+		table.Points[i].Features = []string{fmt.Sprint(i%4 == 0), []string{"404", "none"}[i%2]}
+	}
+	opt.Kinds, opt.Splits, opt.Resamples = []selector.Kind{selector.Rule}, []selector.HoldOut{selector.ByTask}, 100
+	trained, err := selector.Train(t.Context(), table, opt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := shift.Measure(t.Context(), table, table, trained.Selectors[selector.Rule], trained.Selectors[selector.Fixed], opt.Resampling)
+	if err != nil || len(r.Features) != 1 || r.Features[0].Before.Estimate != 0.25 {
+		t.Errorf("got %+v, %v; want the share of true, and no mean of a category", r, err)
 	}
 }
 

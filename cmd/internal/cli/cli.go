@@ -15,6 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
@@ -46,7 +48,7 @@ func Main(root *cobra.Command) int {
 		<-signals
 		cancel()
 		awaitCleanup(signals, os.Stderr, func() bool { return studies.Load() > 0 })
-		fmt.Fprintln(os.Stderr, "forkgap: interrupted")
+		fmt.Fprintln(os.Stderr, root.Name()+": interrupted")
 		os.Exit(1)
 	}()
 	return run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
@@ -96,6 +98,11 @@ func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reade
 	// Cobra checks flags and arguments before this, so any earlier error is one of usage.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		cmd.Flags().VisitAll(showBare)
+		help(cmd, args)
+	})
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -106,10 +113,10 @@ func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reade
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "forkgap: interrupted")
+		fmt.Fprintln(stderr, root.Name()+": interrupted")
 		return 1
 	case !started:
-		fmt.Fprintf(stderr, "forkgap: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		fmt.Fprintf(stderr, "%s: %s\n%sRun '%s --help' for usage.\n", root.Name(), strings.TrimSpace(err.Error()), suggestion(cmd, err), cmd.CommandPath())
 		return 2
 	}
 	code, message := 1, err.Error()
@@ -122,6 +129,27 @@ func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reade
 	for i, line := range lines {
 		lines[i] = present.Printable(line)
 	}
-	fmt.Fprintln(stderr, "forkgap:", strings.Join(lines, "\n  "))
+	fmt.Fprintf(stderr, "%s: %s\n%s", root.Name(), strings.Join(lines, "\n  "), suggestion(cmd, err))
 	return code
+}
+
+// suggestion returns a line that names the flag or the subcommand that was probably
+// meant, or nothing. Cobra does that itself only for the root's commands.
+func suggestion(cmd *cobra.Command, err error) string {
+	const slips = 2
+	known, typed, lead := &cobra.Command{SuggestionsMinimumDistance: slips}, "", ""
+	add := func(name string) { known.AddCommand(&cobra.Command{Use: name, Run: func(*cobra.Command, []string) {}}) }
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		typed, lead = unknown.GetSpecifiedName(), "--"
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { add(f.Name) })
+	} else if first := cmd.Flags().Arg(0); cmd.HasParent() && !isFolder(first) {
+		typed, lead = first, cmd.CommandPath()+" "
+		for _, sub := range cmd.Commands() {
+			add(sub.Name())
+		}
+	}
+	if meant := known.SuggestionsFor(typed); typed != "" && len(meant) > 0 {
+		return "Did you mean " + lead + strings.Join(meant, " or "+lead) + "?\n"
+	}
+	return ""
 }

@@ -5,17 +5,20 @@ import (
 	"cmp"
 	"encoding/json"
 	"flag"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/internal/rng"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-const example = "../../../examples/outcomes.csv"
+const example, exampleEpisodes = "../../../examples/outcomes.csv", "../../../examples/episodes.csv"
 
 // call runs a command line, whose words are split at spaces.
 func call(t *testing.T, stdin, line string) (stdout, stderr string, code int) {
@@ -72,12 +75,13 @@ const oddNames = "task,action,replicate,success\n" +
 func TestGolden(t *testing.T) {
 	strata := succeed(t, "", "synth --gap 0 --agents 2 --replicates 4 --shared-seeds 1 --tied --alert-rate 0.8 --macros 3")
 	for name, c := range map[string]struct{ stdin, line string }{
-		"gap":            {"", "gap " + example},
-		"gap-kill":       {strata, "gap -"},
-		"gap-names":      {oddNames, "gap -"},
-		"compare":        {"", "compare " + example},
-		"compare-strata": {strata, "compare - --resample task"},
-		"compare-names":  {oddNames, "compare -"},
+		"gap":              {"", "gap " + example},
+		"gap-kill":         {strata, "gap -"},
+		"gap-names":        {oddNames, "gap -"},
+		"compare":          {"", "compare " + example},
+		"compare-episodes": {"", "compare " + exampleEpisodes},
+		"compare-strata":   {strata, "compare - --resample task"},
+		"compare-names":    {oddNames, "compare -"},
 	} {
 		stdout, stderr, code := call(t, c.stdin, c.line)
 		if code != 0 || strings.Contains(stdout+stderr, "\x1b") {
@@ -144,6 +148,50 @@ func TestExampleIsWhatItsCommandWrites(t *testing.T) {
 	}
 }
 
+// The recipe is the one in docs/tables.md.
+func TestExampleEpisodesAreWhatTheirRecipeDraws(t *testing.T) {
+	r, table := rng.New(2), "task,seed,arm,replicate,success,steps\n"
+	for task := range 60 {
+		ease := r.NormFloat64()
+		for run := range 4 {
+			for i, arm := range []string{"none", "fixed", "learned"} {
+				success := 0
+				if r.Float64() < 1/(1+math.Exp(-ease-[]float64{-0.4, 0.2, 0.6}[i])) {
+					success = 1
+				}
+				table += fmt.Sprintf("task%02d,%d,%s,%d,%d,%d\n", task+1, run/2+1, arm, run%2+1, success, 8+2*min(i, 1)+r.IntN(9))
+			}
+		}
+	}
+	golden(t, filepath.Join("..", exampleEpisodes), table)
+}
+
+func TestHelpAndCompletion(t *testing.T) {
+	if help := succeed(t, "", "synth --help"); strings.Contains(help, "[=") || strings.Contains(help, " ints ") || !strings.Contains(help, "-o, --out file") {
+		t.Errorf("synth's help offers what it does not take:\n%s", help)
+	}
+	for line, want := range map[string]string{"synth --world s": "sparse", "mde --goal k": "kill", "compare --resample t": "task-seed"} {
+		if got := succeed(t, "", "__complete "+line); !strings.Contains(got, want+"\n") {
+			t.Errorf("forkgap %s is completed with %q", line, got)
+		}
+	}
+}
+
+func TestFiguresThatNeedAWord(t *testing.T) {
+	const header = "task,action,success\n"
+	for _, c := range []struct{ stdin, line, want string }{
+		{header + "t,a,1\nt,b,0\n", "compare -", "an interval takes two"},
+		{header + "t,a,1\nt,b,1\nu,a,0\nu,b,0\n", "compare -", "never differed"},
+		{header + "t,a,1\nt,b,0\nu,a,0\nu,b,1\nv,a,1\n", "gap -", "plug-in 33.3 [0.0, 100.0]"},
+		{header + "t,a,1\nt,b,0\nu,a,0\nv,a,1\n", "gap -", "A row without an interval"},
+		{"", "power --world rare --gap 0 --seeds 1 --studies 1", "--agents 2"},
+	} {
+		if stdout, stderr, _ := call(t, c.stdin, c.line); !strings.Contains(stdout+stderr, c.want) {
+			t.Errorf("forkgap %s lacks %q:\n%s%s", c.line, c.want, stdout, stderr)
+		}
+	}
+}
+
 func TestSynthWritesWhatGapReads(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "table.csv.gz")
 	const design = " --world sparse --gap 20 --tasks 30 --replicates 5 --adaptive --masks 0.2"
@@ -157,6 +205,10 @@ func TestSynthWritesWhatGapReads(t *testing.T) {
 
 func TestBadInputExitsWithTwo(t *testing.T) {
 	const header = "task,action,replicate,success\n"
+	undeployed := t.TempDir()
+	if err := os.WriteFile(filepath.Join(undeployed, "gates.json"), []byte(`{"forkgap_format": 1}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct{ stdin, line, want string }{
 		{header + "t,a,1,1\nt,b,1,1.2\n", "gap -", `:3: column "success"`},
 		{header + "t,a,1,-1\n", "compare -", `:2: column "success"`},
@@ -174,6 +226,13 @@ func TestBadInputExitsWithTwo(t *testing.T) {
 		{"", "gap --cells " + example + " " + example, "overwrite"},
 		{"", "gap --cells " + example + " ../../../examples", "overwrite"},
 		{"", "compare --baseline nobody " + example, "continue"},
+		{"", "gap --colum a=b " + example, "Did you mean --column?"},
+		{"", "audit exprt", "Did you mean forkgap audit export?"},
+		{"", "audit exprt results", "Did you mean forkgap audit export?"},
+		{"", "gap --go 0.08 " + example, "write --go 8"},
+		{"", "gap --task-cap 80 " + example, "such as 0.8"},
+		{"", "gap ../../../examples/mobilegym/study.yaml", "forkgap run"},
+		{"", "compare " + undeployed, "forkgap deploy"},
 		{"", "synth --world flat", "diffuse"},
 		{"", "synth --gap 90", "at most"},
 		{"", "synth --alert-rate 0", "--alert-rate"},

@@ -23,7 +23,7 @@ func compareCommand() *cobra.Command {
 difference from a baseline, its costs, and pass@k and pass^k where there are replicates.
 
 The table needs the columns task, arm and success, and is read as for gap.`,
-		Example: `  forkgap compare examples/outcomes.csv --baseline continue
+		Example: `  forkgap compare examples/episodes.csv --baseline fixed
   forkgap compare old.csv new.csv --resample task --json`,
 		Args: needTables,
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -50,5 +50,6 @@ The table needs the columns task, arm and success, and is read as for gap.`,
 	flags.StringVar(&opt.Baseline, "baseline", "", "the `arm` to compare with (default one named like baseline or control, else the first by name)")
 	addResamplingFlags(flags, &opt.Resampling)
 	in.addFlags(flags)
+	completeShared(cmd)
 	return cmd
 }

@@ -80,6 +80,27 @@ func unitWarnings(cmd *cobra.Command) []string {
 	return warnings
 }
 
+// showBare keeps a switch's help from offering values. pflag adds them for any value
+// that says that it needs none.
+func showBare(f *pflag.Flag) {
+	if f.Value.Type() == "bool" {
+		f.Value = struct{ pflag.Value }{f.Value}
+	}
+}
+
+// completeWith has the shell offer values for a flag, if the command has that flag.
+func completeWith(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// completeShared does so for the flags that mean the same in every command.
+func completeShared(cmd *cobra.Command) {
+	completeWith(cmd, "resample", "task", "task-seed", "seed")
+	completeWith(cmd, "keep", "first", "last")
+	completeWith(cmd, "cost", "steps", "llm_calls", "tokens", "latency_ms")
+	completeWith(cmd, "world", everyWorld()...)
+}
+
 func addSeedFlag(flags *pflag.FlagSet, seed *uint64) {
 	flags.Uint64Var(seed, "rng-seed", 0, "seed of all randomness; the same seed gives the same bytes")
 }

@@ -95,6 +95,8 @@ func newAnalysis(cmd *cobra.Command) *analysis {
 	addValueFlags(flags, opt)
 	addResamplingFlags(flags, &opt.Resampling)
 	a.in.addFlags(flags)
+	completeShared(cmd)
+	completeWith(cmd, "main-strata", "agent", "benchmark", "app", "family", "none")
 	return a
 }
 
@@ -125,6 +127,10 @@ func (a *analysis) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	if err := studies.applyRule(cmd.Flags(), &a.opt); err != nil {
+		return err
+	}
+	if err := a.opt.Check(); err != nil {
+		warn(cmd, unitWarnings(cmd))
 		return err
 	}
 	table, warnings, err := a.in.read(cmd, paths)

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +31,7 @@ type input struct {
 
 func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&in.columns, "column", nil, "read a column under another name, as in task=task_id; may be repeated")
-	flags.StringVar(&in.Keep, "keep", "", "of rows that repeat a replicate, keep the first or the last (default refuse them)")
+	flags.StringVar((*string)(&in.Keep), "keep", "", "of rows that repeat a replicate, keep the first or the last (default refuse them)")
 	flags.StringSliceVar(&in.Wide, "wide", nil, "the action columns of a wide table (default infer them)")
 	flags.StringVar(&in.Sheet, "sheet", "", "the sheet to read in a workbook")
 	flags.StringVar(&in.Encoding, "encoding", "", "the encoding of text, such as shift_jis (default detect it)")
@@ -46,7 +49,26 @@ func (in *input) read(cmd *cobra.Command, paths []string) (*outcome.Table, []str
 		}
 		in.Columns[ours] = theirs
 	}
-	return ingest.Read(cmd.Context(), paths, in.Options)
+	table, warnings, err := ingest.Read(cmd.Context(), paths, in.Options)
+	for i := 0; i < len(paths) && errors.Is(err, outcome.ErrInvalid); i++ {
+		err = cmp.Or(in.mistaken(paths[i]), err)
+	}
+	return table, warnings, err
+}
+
+// mistaken says why a path could not be read, if it is a part of a study that is no table.
+func (in *input) mistaken(path string) error {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(path, name))
+		return err == nil
+	}
+	switch ext := strings.ToLower(filepath.Ext(path)); {
+	case (ext == ".yaml" || ext == ".yml") && has("") && !isFolder(path):
+		return usageError("%s looks like a study file, and not a table; run it with forkgap run %s --out DIR, and then give that folder", path, shellQuote(path))
+	case in.Episodes && has("gates.json") && !has("episodes.csv"):
+		return usageError("the study in %s has no end-to-end runs yet; forkgap deploy makes them, and forkgap gap analyses its forks", path)
+	}
+	return nil
 }
 
 // digests lists what was read.

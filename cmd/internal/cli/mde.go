@@ -21,7 +21,7 @@ type solved struct {
 	Tasks      *int     `json:"tasks"`
 	Seeds      *int     `json:"seeds"`
 	Replicates *int     `json:"replicates,omitempty"`
-	present.Question
+	power.Question
 }
 
 func mdeCommand() *cobra.Command {
@@ -29,17 +29,19 @@ func mdeCommand() *cobra.Command {
 		Use:   "mde",
 		Short: "Find the smallest gap that a design detects, or the smallest design for a gap",
 		Long: `Mde finds the smallest true gap at which a design ends in Go with the target power. Go needs an
-estimate of 8 points, so that is always above 8; beside it is the smallest gap whose lower end
+estimate of 8 pp, so that is always above 8; beside it is the smallest gap whose lower end
 clears 3. With --solve it finds the fewest tasks, seeds or replicates instead, given the rest.`,
 		Example: `  forkgap mde --world sparse --shared-seeds 0.8
   forkgap mde --solve replicates --goal kill --shared-seeds 0.8
   forkgap mde --deployment --solve tasks --gap 5`,
 	}
-	q := present.Question{Unknown: power.UnknownGap, Goal: power.GoalGo}
+	q := power.Question{Unknown: power.UnknownGap, Goal: power.GoalGo}
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&q.Unknown), "solve", string(q.Unknown), "what to find: gap, tasks, seeds or replicates")
 	flags.StringVar((*string)(&q.Goal), "goal", string(q.Goal), "what a study must achieve: go, clears (a lower end above --go-lower) or kill (at a --gap of 0, unless given)")
 	flags.Float64Var(&q.Target, "power", 0.8, "how often it must, as a fraction")
+	completeWith(cmd, "solve", "gap", "tasks", "seeds", "replicates")
+	completeWith(cmd, "goal", "go", "clears", "kill")
 
 	s := &sizing{grid: grid{worlds: []string{"diffuse"}, gaps: gapsOf(0.12)}}
 	s.setUp(cmd, 1000, nil, func(all []scenario) error {
@@ -80,14 +82,15 @@ clears 3. With --solve it finds the fewest tasks, seeds or replicates instead, g
 	return cmd
 }
 
-func (s *sizing) answer(one scenario, q present.Question) (a *present.Answer, err error) {
+func (s *sizing) answer(one scenario, q power.Question) (a *present.Answer, err error) {
 	a = &present.Answer{World: one.World, Design: one.Design}
-	a.Solution, err = power.Solve(s.cmd.Context(), one.World, one.Design, q.Unknown, q.Goal, q.Target, s.opt)
+	a.Solution, err = power.Solve(s.cmd.Context(), one.World, one.Design, q, s.opt)
 	if errors.Is(err, power.ErrNoSolution) {
 		a.Reason, err = strings.TrimPrefix(err.Error(), power.ErrNoSolution.Error()+": "), nil
 	}
 	if err == nil && q.Goal == power.GoalGo {
-		if a.Clears, err = power.Solve(s.cmd.Context(), one.World, one.Design, q.Unknown, power.GoalClears, q.Target, s.opt); errors.Is(err, power.ErrNoSolution) {
+		q.Goal = power.GoalClears
+		if a.Clears, err = power.Solve(s.cmd.Context(), one.World, one.Design, q, s.opt); errors.Is(err, power.ErrNoSolution) {
 			err = nil
 		}
 	}
@@ -100,9 +103,9 @@ type deploymentAnswer struct {
 	Reason string `json:"reason"`
 }
 
-func (s *sizing) solveDeployment(all []scenario, q present.Question) error {
+func (s *sizing) solveDeployment(all []scenario, q power.Question) error {
 	answers, err := each(s, all, func(one scenario) (*deploymentAnswer, error) {
-		solution, err := s.deploymentOf(one).Solve(s.cmd.Context(), q.Unknown, q.Target, s.head.Variation, s.opt)
+		solution, err := s.deploymentOf(one).Solve(s.cmd.Context(), q, s.opt)
 		if errors.Is(err, power.ErrNoSolution) && len(all) > 1 {
 			s.head.Warnings = append(s.head.Warnings, err.Error())
 			return &deploymentAnswer{Reason: err.Error()}, nil

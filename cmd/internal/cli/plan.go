@@ -30,7 +30,7 @@ func planCommand() *cobra.Command {
 		Use:   "plan",
 		Short: "Find the cheapest design that tells no gap from a real one",
 		Long: `Plan finds the tasks, seeds and replicates with the fewest steps that end in Kill when there is no gap,
-and have a lower end above 3 points at --gap, each with the target power. It prices that design, and
+and have a lower end above 3 pp at --gap, each with the target power. It prices that design, and
 shows the runners-up and what adaptive replication would save. Without --pilot it plans for five
 worlds, side by side. AndroidWorld has 116 tasks, and MobileGym 416.`,
 		Example: `  forkgap plan --max-tasks 116 --shared-seeds 0.8
@@ -113,7 +113,7 @@ func (s *sizing) takeCosts(costs *power.UnitCosts) {
 }
 
 func (s *sizing) planDeployment(one scenario, b power.Brief) error {
-	plan, err := s.deploymentOf(one).Plan(s.cmd.Context(), b, s.head.Variation, s.opt)
+	plan, err := s.deploymentOf(one).Plan(s.cmd.Context(), b, s.opt)
 	if err != nil {
 		return err
 	}

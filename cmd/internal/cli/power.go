@@ -50,7 +50,7 @@ or the design takes a list, and gives a grid.
 
 func (s *sizing) deploymentPower(all []scenario) error {
 	powers, err := each(s, all, func(one scenario) (*power.DeploymentPower, error) {
-		return s.deploymentOf(one).Power(s.cmd.Context(), s.head.Variation, s.opt)
+		return s.deploymentOf(one).Diagnose(s.cmd.Context(), s.opt)
 	})
 	if powers == nil {
 		return err

@@ -22,10 +22,11 @@ import (
 
 // A trainer holds the flags of selector.
 type trainer struct {
-	in    input
-	out   output
-	opt   selector.Options
-	model string
+	in     input
+	out    output
+	opt    selector.Options
+	model  string
+	splits []string
 
 	flags *pflag.FlagSet
 	study string // The folder of the one study that vouches for the whole table, if any.
@@ -42,7 +43,7 @@ down, and clusters the points by what worked there.
 
 The table is read as for gap. Given a study's folder, it honours that study's rule, seed and folds,
 and saves the selectors there for deploy. For any other table, --out says where to save them.`,
-		Example: `  forkgap selector results
+		Example: `  forkgap selector forkgap-demo
   forkgap selector outcomes.csv --out trained --model model.yaml --splits task`,
 		Args: needTables,
 	}
@@ -55,11 +56,13 @@ and saves the selectors there for deploy. For any other table, --out says where 
 	flags.Lookup("out").Usage = "write selectors/ and the report to this `folder` (default a study's own)"
 	flags.StringVar(&t.model, "model", "", "the YAML `file` of a model, for the prompted selector")
 	flags.IntVar(&opt.Examples, "examples", opt.Examples, "the most examples in one prompt")
-	flags.StringSliceVar(&opt.Splits, "splits", nil, "what to hold out besides tasks: family, app or agent, or task for none (default all)")
+	flags.StringSliceVar(&t.splits, "splits", nil, "what to hold out besides tasks: family, app or agent, or task for none (default all)")
 	flags.IntVar(&opt.Folds, "folds", opt.Folds, "number of folds of tasks")
 	addValueFlags(flags, &opt.GapOptions)
 	addResamplingFlags(flags, &opt.Resampling)
 	t.in.addFlags(flags)
+	completeShared(cmd)
+	completeWith(cmd, "splits", "task", "family", "app", "agent")
 	cmd.RunE = t.run
 	return cmd
 }
@@ -70,6 +73,9 @@ func (t *trainer) run(cmd *cobra.Command, paths []string) error {
 		return err
 	case t.model == "" && (t.flags.Changed("model") || t.flags.Changed("examples")):
 		return usageError("the prompted selector needs a model; name its YAML file with --model")
+	}
+	for _, split := range t.splits {
+		t.opt.Splits = append(t.opt.Splits, selector.HoldOut(split))
 	}
 	result, err := t.train(cmd, paths, unitWarnings(cmd))
 	if err != nil {

@@ -121,7 +121,7 @@ func (s *selectorOutput) save(ctx context.Context, dir string) (warnings []strin
 	return warnings, safefile.WriteAll(ctx, dir, files, selectorResult)
 }
 
-// selectorChapters returns Phases 4 and 6 from the result in a study's folder, if it has
+// selectorChapters returns the chapters of the result in a study's folder, if it has
 // one of its present table. The gates are nil if it has forked nothing.
 func selectorChapters(dir string, g *study.Gates) (chapters []present.Chapter, warnings []string) {
 	s, err := presentSelectors(dir, g)
@@ -162,7 +162,7 @@ func (s *selectorOutput) whole() bool {
 	}
 	for _, split := range s.Splits {
 		unknown := func(score selector.Score) bool { return !slices.Contains(selectorKinds, score.Kind) }
-		if !slices.Contains([]string{"task", "family", "app", "agent"}, split.Name) || slices.ContainsFunc(split.Scores, unknown) {
+		if !slices.Contains([]selector.HoldOut{selector.ByTask, selector.ByFamily, selector.ByApp, selector.ByAgent}, split.Name) || slices.ContainsFunc(split.Scores, unknown) {
 			return false
 		}
 	}

@@ -65,7 +65,7 @@ func (s *sizing) setUp(cmd *cobra.Command, studies int, omit []string, run func(
 	flags.IntVar(&s.opt.Studies, "studies", studies, "simulated studies behind each rate")
 	completeRule := addRuleFlags(flags, &s.opt.Rule)
 	addResamplingFlags(flags, &s.opt.Rule.Resampling)
-	s.opt.Rule.Resamples, flags.Lookup("resamples").Usage = 1000, "number of resamples in each study (default 1,000)"
+	flags.Lookup("resamples").Usage = "number of resamples in each study (default 1,000)"
 	if !slices.Contains(omit, "deployment") {
 		s.deployment = power.Deployment{TaskSD: 0.1, SeedSD: 0.4}
 		flags.BoolVar(&s.deploy, "deployment", false, "size the paired difference of compare instead, with --gap as the effect")
@@ -76,11 +76,13 @@ func (s *sizing) setUp(cmd *cobra.Command, studies int, omit []string, run func(
 		flags.StringVar(&s.baseline, "baseline", "", "in a deployment's pilot, the baseline (default as for compare)")
 	}
 	s.in.addFlags(flags)
+	completeShared(cmd)
 
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s.ballast = make([]byte, 64<<20)
 		completeRule()
+		s.opt.Rule.Resamples = cmp.Or(s.opt.Rule.Resamples, 1000)
 		s.progress = newProgress(cmd.ErrOrStderr())
 		defer s.progress.clear()
 		s.opt.Progress, s.deployment.Level = s.progress.update, s.opt.Rule.Level
@@ -139,12 +141,12 @@ func (s *sizing) prepare() ([]scenario, error) {
 		return nil, err
 	}
 	if s.deploy {
-		v, err := power.FitVariation(table, s.arm, s.baseline, s.opt.Rule.Seed)
+		v, err := power.FitVariation(table, power.VariationOptions{Arm: s.arm, Baseline: s.baseline, Seed: s.opt.Rule.Seed})
 		if err != nil {
 			return nil, err
 		}
 		s.head.Variation, s.head.Warnings = v, joined(s.head.Warnings, v.Warnings)
-		s.deployment.TaskSD, s.deployment.SeedSD, s.deployment.Fractional = v.TaskSD, v.SeedSD, v.Fractional
+		s.deployment.Pilot = v
 		return all, nil
 	}
 

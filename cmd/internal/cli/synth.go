@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/spf13/pflag"
 
 	"github.com/forkgap/forkgap/internal/safefile"
 	"github.com/forkgap/forkgap/power"
@@ -13,6 +16,7 @@ import (
 
 // synthSummary says what synth wrote.
 type synthSummary struct {
+	Format   int          `json:"forkgap_format"`
 	File     string       `json:"file"`
 	Rows     int          `json:"rows"`
 	Points   int          `json:"points"`
@@ -22,10 +26,22 @@ type synthSummary struct {
 	Warnings []string     `json:"warnings"`
 }
 
+// A single is a flag of the grid, in a command that takes one value for it.
+type single struct{ pflag.Value }
+
+func (s single) Type() string { return strings.TrimSuffix(s.Value.Type(), "Slice") }
+
+// showSingle keeps the help from offering a list.
+func showSingle(f *pflag.Flag) {
+	if strings.HasSuffix(f.Value.Type(), "Slice") {
+		f.Value, f.DefValue = single{f.Value}, strings.Trim(f.DefValue, "[]")
+	}
+}
+
 func synthCommand() *cobra.Command {
 	var (
 		out   output
-		s     synthSummary
+		s     = synthSummary{Format: 1}
 		steps float64
 		g     = grid{worlds: []string{"diffuse"}, gaps: gapsOf(0.08)}
 	)
@@ -42,8 +58,10 @@ func synthCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&s.File, "output", "o", "-", "the CSV `file` to write, or - for standard output")
+	flags.StringVarP(&s.File, "out", "o", "-", "the CSV `file` to write, or - for standard output")
 	g.addFlags(flags)
+	flags.VisitAll(showSingle)
+	completeShared(cmd)
 	flags.Float64Var(&steps, "steps", 0, "mean steps of a rollout (default record none)")
 	addSeedFlag(flags, &s.Seed)
 	out.addFlags(cmd)

@@ -15,7 +15,7 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate",
 		Short: "Show how often the decision rule is wrong, beside its rivals",
-		Long: `Validate gives the rates of Go and Kill under your thresholds, over true gaps from 0 to 16 points. It
+		Long: `Validate gives the rates of Go and Kill under your thresholds, over true gaps from 0 to 16 pp. It
 does so in five worlds, and in a sixth where most points are dead. Beside the verdict of gap are
 those of the plug-in, the plain cross-fit and the 85% rule, from the same simulated studies.`,
 		Example: `  forkgap validate --shared-seeds 0.8

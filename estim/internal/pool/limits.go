@@ -48,25 +48,25 @@ func (m *Mean) GuardedLower(tail float64) float64 {
 	return min(limit, (1-unseen)*m.Value-unseen)
 }
 
-// RateLimits returns limits for a mean of values from 0 to 1, each with the
-// given tail probability.
+// Rate returns a mean of values from 0 to 1, and limits around it that each have the
+// given tail probability. Adaptive weights can carry it past 0 or 1, so it is clipped.
 //
 // Resamples say little near 0 and 1, so the limits are widened to those of
 // Korn and Graubard (1998): Clopper-Pearson at the number of independent trials
 // that would give the same standard error. They are also no tighter than seeing
 // no event in the given number of clusters allows.
-func (m *Mean) RateLimits(tail, clusters float64) (lower, upper float64) {
-	if m.Dist == nil {
-		return math.NaN(), math.NaN()
-	}
+func (m *Mean) Rate(tail, clusters float64) (rate, lower, upper float64) {
 	p, trials := max(0, min(m.Value, 1)), clusters
+	if m.Dist == nil {
+		return p, math.NaN(), math.NaN()
+	}
 	if se := m.Dist.StdErr; se > 0 && 0 < p && p < 1 {
 		trials = min(p*(1-p)/(se*se), 1e7) // Beta quantiles lose accuracy beyond.
 	}
 	unseen := exact.Upper(0, clusters, tail)
 	lower = min(m.Limit(tail), exact.Lower(p*trials, trials, tail), 1-unseen)
 	upper = max(m.Limit(1-tail), exact.Upper(p*trials, trials, tail), unseen)
-	return max(lower, 0), min(upper, 1)
+	return p, max(min(lower, p), 0), min(max(upper, p), 1)
 }
 
 // fewChanges is the number of clusters with a difference below which resamples

@@ -62,7 +62,7 @@ func TestLimitsOfRareEventsAreNearlyExact(t *testing.T) {
 			t.Fatal(err)
 		}
 		exact := exact.Upper(float64(events), tasks, 0.025)
-		_, rate := m.RateLimits(0.025, tasks)
+		_, _, rate := m.Rate(0.025, tasks)
 		if skewed := m.SkewedUpper(0.025); math.Abs(skewed/exact-1) > 0.12 || math.Abs(rate/exact-1) > 0.01 {
 			t.Errorf("%d events: limits %.4f and %.4f, want about %.4f", events, skewed, rate, exact)
 		}

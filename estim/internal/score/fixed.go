@@ -1,7 +1,6 @@
 package score
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,7 +12,7 @@ import (
 // training, and sets out.Ranking and out.Held.
 func (out *Scores) rank(s *Stratum, splits *splits) (*fixed, error) {
 	m := &s.First
-	patterns, patternOf := m.patterns()
+	patterns, patternOf := ranking.Patterns(len(m.Points), func(i int) []int32 { return m.Points[i].Macros })
 	search, err := ranking.New(patterns, s.Preference)
 	if err != nil {
 		return nil, err
@@ -72,28 +71,4 @@ const cautiousFolds = 2
 type fixed struct {
 	own      []float64   // What the sample's best ranking earns at each point.
 	cautious [][]float64 // Like Scores.Held, but trained on cautiousFolds.
-}
-
-// patterns lists the distinct sets of feasible macros, and gives each point's.
-func (m *Matrix) patterns() (patterns [][]int32, patternOf []int) {
-	index := map[string]int{}
-	patternOf = make([]int, len(m.Points))
-	var key []byte
-	for i := range m.Points {
-		if m.likeLast(i) {
-			patternOf[i] = patternOf[i-1]
-			continue
-		}
-		key = key[:0]
-		for _, macro := range m.Points[i].Macros {
-			key = binary.AppendUvarint(key, uint64(macro))
-		}
-		id, ok := index[string(key)]
-		if !ok {
-			id, patterns = len(patterns), append(patterns, m.Points[i].Macros)
-			index[string(key)] = id
-		}
-		patternOf[i] = id
-	}
-	return patterns, patternOf
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // Options are those of package ingest that concern what records mean.
@@ -151,10 +152,10 @@ func (b *Builder) Finish() (*outcome.Table, []string, error) {
 
 func (b *Builder) warnOfGaps() {
 	if names := b.fromFolders.names; len(names) > 0 {
-		b.warn("took %s from the names of folders: %s", record.Count(len(names), "column"), record.List(names))
+		b.warn("took %s from the names of folders: %s", phrase.Count(len(names), "column"), record.List(names))
 	}
 	if len(b.ignored.names) > 0 {
-		b.warn("ignored %s: %s", record.Count(len(b.ignored.names), "column"), record.List(b.ignored.names))
+		b.warn("ignored %s: %s", phrase.Count(len(b.ignored.names), "column"), record.List(b.ignored.names))
 	}
 	if b.labelled.n > 0 && b.unlabelled.n > 0 {
 		b.warn("%s has replicates and %s has none, so no rows are paired by replicate",
@@ -164,7 +165,7 @@ func (b *Builder) warnOfGaps() {
 		b.warn("--keep has no effect: without a replicate column, a repeated row counts as a further replicate")
 	}
 	if unsure := b.unsureSideEffects; b.sideEffects && unsure.n > 0 {
-		b.warn("%s: side_effect is missing in %s, starting here; it was taken as 0", b.where(unsure.first), record.Count(unsure.n, "row"))
+		b.warn("%s: side_effect is missing in %s, starting here; it was taken as 0", b.where(unsure.first), phrase.Count(unsure.n, "row"))
 	}
 }
 

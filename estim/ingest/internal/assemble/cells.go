@@ -6,6 +6,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // A member is what the checks need of a row in a cell, which is the rows of one
@@ -58,11 +59,11 @@ func (b *Builder) finishCells(t *outcome.Table) error {
 	if c.joined > 0 {
 		b.warn("%s and %s are the same action at the same point, and were taken as separate replicates (%s with rows from several files); "+
 			"that is right for repeated runs, but if the files overlap name only one, and if they differ in agent or seed add that column",
-			b.where(c.joinedAt[0]), b.where(c.joinedAt[1]), record.Count(c.joined, "cell"))
+			b.where(c.joinedAt[0]), b.where(c.joinedAt[1]), phrase.Count(c.joined, "cell"))
 	}
 	if c.dropped != nil {
 		b.warn("%s: dropped %s that repeated a replicate, such as this one, and kept the %s",
-			b.where(c.repeats.first), record.Count(c.repeats.n, "row"), b.opt.Keep)
+			b.where(c.repeats.first), phrase.Count(c.repeats.n, "row"), b.opt.Keep)
 		b.remove(c.dropped)
 	}
 	return nil

@@ -74,8 +74,8 @@ func (r *reader) measure(m int) error {
 		return r.fail(f, "%s is not a yes or no; use 1 for a rollout that looped or timed out%s", record.Quote(cell), orUnread(f))
 	case !ok || n.value < 0:
 		return r.fail(f, "%s is not a number from 0 up; give a plain number, or an empty cell if it is unknown%s", record.Quote(cell), orUnread(f))
-	case n.value > outcome.MaxMeasure:
-		return r.fail(f, "%s is over the limit of %g; check the unit, or give an empty cell if it is unknown%s", record.Quote(cell), outcome.MaxMeasure, orUnread(f))
+	case n.value > sheet.MaxMeasure:
+		return r.fail(f, "%s is over the limit of %g; check the unit, or give an empty cell if it is unknown%s", record.Quote(cell), sheet.MaxMeasure, orUnread(f))
 	case n.mark == 0 || isTimeout:
 	case n.mark == '.' && r.escaped:
 	case n.doubtful:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // rounded matches what a spreadsheet leaves of a long integer.
@@ -86,7 +87,7 @@ func (nc *nameCheck) column(f field, n int, nameAt func(int) string) (empty int)
 	}
 	if twins > 0 {
 		nc.warn("%s names %s and %s differ only by case, spacing or the like, and were kept apart (%s); spell them alike if they are the same",
-			f, record.Quote(example[0]), record.Quote(example[1]), record.Count(twins, "such pair"))
+			f, record.Quote(example[0]), record.Quote(example[1]), phrase.Count(twins, "such pair"))
 	}
 	return empty
 }

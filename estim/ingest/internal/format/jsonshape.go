@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // A shape is a way to lay out a table as one JSON value. The names in the
@@ -170,7 +171,7 @@ func (d *document) fromColumns(obj object) (*record.Set, error) {
 		for c, values := range columns {
 			if obj.values[c].IsArray() && wanted[c] && len(values) != rows {
 				return record.Errorf("%s: column %s: it has %s, and column %s has %d; give each column a value for every row",
-					d.name, record.Quote(obj.keys[c]), record.Count(len(values), "value"), record.Quote(obj.keys[longest]), rows)
+					d.name, record.Quote(obj.keys[c]), phrase.Count(len(values), "value"), record.Quote(obj.keys[longest]), rows)
 			}
 		}
 		for row := range rows {

@@ -150,11 +150,3 @@ func List(names []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
-
-// Count spells a number of things, as in "1 row" and "2 rows".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

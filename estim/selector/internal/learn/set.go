@@ -7,7 +7,6 @@ package learn
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -151,15 +150,7 @@ func (s *Set) fill() {
 
 func (s *Set) prepareSearch(preference []int32) (err error) {
 	var patterns [][]int32
-	index := map[string]int{}
-	s.pattern = make([]int, len(s.points))
-	for i, feasible := range s.feasible {
-		key := fmt.Sprint(feasible)
-		if _, ok := index[key]; !ok {
-			index[key], patterns = len(patterns), append(patterns, feasible)
-		}
-		s.pattern[i] = index[key]
-	}
+	patterns, s.pattern = ranking.Patterns(len(s.feasible), func(i int) []int32 { return s.feasible[i] })
 	s.search, err = ranking.New(patterns, preference)
 	return err
 }

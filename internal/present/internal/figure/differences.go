@@ -34,7 +34,7 @@ func Differences(c *estim.Comparison) *Figure {
 		for _, s := range c.Strata {
 			for _, part := range s.Differences {
 				if part.Arm == d.Arm {
-					row := intervalRow(stratumName(s.Agent, s.Benchmark), plainStyle, part.Interval)
+					row := intervalRow(StratumName(s.Agent, s.Benchmark), plainStyle, part.Interval)
 					row.Group = d.Arm
 					rows = append(rows, row)
 					data = append(data, record(part.Arm, part.Baseline, "stratum", s.Agent, s.Benchmark, part.Interval, part.Tasks))
@@ -51,7 +51,7 @@ func Differences(c *estim.Comparison) *Figure {
 	} else if len(c.Strata) > 1 {
 		caption += ", pooled over strata"
 	}
-	intervals := bars(c.Settings.Resampling, slices.ContainsFunc(pooled, func(d estim.Difference) bool { return d.Upper.Known() }))
+	intervals := bars(c.Resampling, slices.ContainsFunc(pooled, func(d estim.Difference) bool { return d.Upper.Known() }))
 	if len(pooled) > 1 && pooled[0].Upper.Known() {
 		intervals = intervals[:len(intervals)-1] + " and not adjusted for the number of arms."
 	}

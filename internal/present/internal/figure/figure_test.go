@@ -143,7 +143,7 @@ func TestTooManyRowsAreCutAndSaidToBe(t *testing.T) {
 }
 
 func TestMatrix(t *testing.T) {
-	r := &estim.GapResult{Policies: []estim.Policy{{Name: "a", Kind: macroKind}, {Name: "b", Kind: macroKind}, {Name: "base", Kind: estim.PolicyKind(outcome.Baseline)}}}
+	r := &estim.GapResult{Policies: []estim.Policy{{Name: "a", Kind: macroKind}, {Name: "b", Kind: macroKind}, {Name: "base", Kind: estim.BaselineAction}}}
 	var cells []estim.Cell
 	add := func(p outcome.Point, a, b float64) {
 		for i, v := range []float64{a, b, 1} {

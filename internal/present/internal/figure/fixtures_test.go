@@ -15,7 +15,7 @@ var (
 	oddNames  = []string{"<b>x</b>", "a_b & 5%", "$x$", "=1+1", "等待", "\"q\"\x00\n]]>", "α ≥ ±1"}
 	rule      = estim.DefaultGapOptions()
 	nan       = estim.Number(math.NaN())
-	macroKind = estim.PolicyKind(outcome.Candidate)
+	macroKind = estim.CandidateAction
 )
 
 // longNames differ only in the middle, which is what shortening drops.
@@ -64,8 +64,8 @@ func analysed(t *testing.T, d power.Design, names []string) []*Figure {
 
 // named draws results with a row for each name, all at one spot.
 func named(names []string) []*Figure {
-	r := &estim.GapResult{Settings: rule, Headroom: estim.Headroom{Interval: about(0.1)}}
-	c := &estim.Comparison{Settings: estim.DefaultCompareOptions()}
+	r := &estim.GapResult{Settings: rule, Resampling: rule.Resampling, Headroom: estim.Headroom{Interval: about(0.1)}}
+	c := &estim.Comparison{Settings: estim.DefaultCompareOptions(), Resampling: estim.DefaultCompareOptions().Resampling}
 	g := &study.Gates{Rule: rule, Audit: &study.Audit{Accuracy: study.Accuracy{Precision: about(0.8), Recall: about(0.7)}}}
 	for _, name := range names {
 		r.Strata = append(r.Strata, estim.Stratum{Agent: name, Headroom: r.Headroom})

@@ -28,7 +28,7 @@ func Verdict(r *estim.GapResult) *Figure {
 	rows[0].Style, rows[0].Strong = pooledStyle, true
 	if len(r.Strata) > 1 {
 		for _, s := range r.Strata {
-			add("stratum", stratumName(s.Agent, s.Benchmark), s.Headroom)
+			add("stratum", StratumName(s.Agent, s.Benchmark), s.Headroom)
 		}
 	}
 	for _, g := range r.Subgroups {
@@ -46,7 +46,7 @@ func Verdict(r *estim.GapResult) *Figure {
 		rows[0].Name = "all points"
 	}
 	caption := fmt.Sprintf("Headroom H over the best fixed ranking%s: Kill needs an upper end below %s pp, and Go an estimate of at least %s pp with a lower end above %s pp. %s",
-		scope, hundred(t.Kill), hundred(t.Go), hundred(t.GoLower), bars(r.Settings.Resampling, r.Upper.Known()))
+		scope, hundred(t.Kill), hundred(t.Go), hundred(t.GoLower), bars(r.Resampling, r.Upper.Known()))
 	return fitted(len(rows), "rows", func(n int) *Figure {
 		axis := chart.Axis{Title: "Headroom H (pp)", Percent: true, Include: []float64{0, 1.25 * t.Go}, Rules: thresholds(t)}
 		return &Figure{"verdict", caption, data[:n+1], &chart.Forest{Axes: []chart.Axis{axis}, Rows: rows[:n]}}
@@ -74,9 +74,9 @@ func Replicates(r *estim.GapResult, thinned []estim.Thinned) *Figure {
 		data = append(data, record(t.Replicates, t.Plugin, t.Interval))
 		bounded = bounded || t.Lower.Known() && t.Upper.Known()
 	}
-	series, intervals := []chart.Series{estimate, plugin}, bars(r.Settings.Resampling, false)
+	series, intervals := []chart.Series{estimate, plugin}, bars(r.Resampling, false)
 	if bounded {
-		series, intervals = append(series, band), "The band is the "+level+" confidence interval for H, "+Spread(r.Settings.Resampling)+"."
+		series, intervals = append(series, band), "The band is the "+level+" confidence interval for H, "+Spread(r.Resampling)+"."
 	}
 	if r.Data.Deepened > 0 {
 		intervals += " This is the first stage of adaptive replication alone; the verdict also uses the second."

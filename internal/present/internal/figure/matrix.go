@@ -29,7 +29,7 @@ type profile struct {
 func Matrix(r *estim.GapResult, cells []estim.Cell) *Figure {
 	var macros []string
 	for _, p := range ranked(r, func(p estim.Policy) bool {
-		return p.Kind == estim.PolicyKind(outcome.Candidate) || p.Kind == estim.PolicyKind(outcome.Control)
+		return p.Kind == estim.CandidateAction || p.Kind == estim.ControlAction
 	}) {
 		macros = append(macros, p.Name)
 	}

@@ -19,10 +19,10 @@ type kind struct {
 var kinds = []kind{
 	{estim.Oracle, "oracle", "Selected", chart.Style{Color: chart.Vermilion, Marker: chart.Diamond}},
 	{estim.BestRanking, "best ranking", "Selected", chart.Style{Color: chart.Green, Marker: chart.Square}},
-	{estim.PolicyKind(outcome.Candidate), "fixed macro", "Fixed macros", plainStyle},
-	{estim.PolicyKind(outcome.Control), "control", "Fixed macros", chart.Style{Color: chart.Black, Open: true}},
-	{estim.PolicyKind(outcome.Baseline), "baseline", "Baselines", chart.Style{Color: chart.Purple, Marker: chart.Triangle}},
-	{estim.PolicyKind(outcome.Ablation), "ablation", "Ablations", chart.Style{Color: chart.Grey, Marker: chart.Wedge, Open: true}},
+	{estim.CandidateAction, "fixed macro", "Fixed macros", plainStyle},
+	{estim.ControlAction, "control", "Fixed macros", chart.Style{Color: chart.Black, Open: true}},
+	{estim.BaselineAction, "baseline", "Baselines", chart.Style{Color: chart.Purple, Marker: chart.Triangle}},
+	{estim.AblationAction, "ablation", "Ablations", chart.Style{Color: chart.Grey, Marker: chart.Wedge, Open: true}},
 }
 
 type policy struct {
@@ -73,13 +73,13 @@ func Policies(r *estim.GapResult) *Figure {
 		data := [][]string{record("policy", "kind", limits("success"))}
 		for _, p := range list[:n] {
 			row := intervalRow(p.label(), p.kind.style, p.Success)
-			if row.Group = p.kind.group; p.Kind == estim.PolicyKind(outcome.Control) {
+			if row.Group = p.kind.group; p.Kind == estim.ControlAction {
 				row.Name += " (control)"
 			}
 			forest.Rows, data = append(forest.Rows, row), append(data, record(p.Name, p.Kind, p.Success))
 		}
 		return &Figure{"policies", "Success after an alert under each fixed policy, under the best ranking (chosen on other tasks), and under the oracle (chosen at each point, without the rollout that scores it). " +
-			bars(r.Settings.Resampling, list[0].Success.Upper.Known()), data, forest}
+			bars(r.Resampling, list[0].Success.Upper.Known()), data, forest}
 	})
 }
 
@@ -114,7 +114,7 @@ func RescueHarm(r *estim.GapResult) *Figure {
 	f := &Figure{
 		Name: "rescue-harm",
 		Caption: "Rescue (a policy succeeds where the control fails) against harm (the reverse); a policy above the dashed line does more good than harm. " +
-			bars(r.Settings.Resampling, list[0].Rescue.Upper.Known()),
+			bars(r.Resampling, list[0].Rescue.Upper.Known()),
 		Data: data,
 		chart: &chart.Plot{
 			X:        chart.Axis{Title: "Harm (%)", Percent: true, Include: []float64{0}},
@@ -150,7 +150,7 @@ func Cost(r *estim.GapResult) *Figure {
 		}
 		f := &Figure{
 			Name:    "cost",
-			Caption: "Success of each policy against its mean cost in a rollout; higher and further left is better. " + bars(r.Settings.Resampling, list[0].Success.Upper.Known()),
+			Caption: "Success of each policy against its mean cost in a rollout; higher and further left is better. " + bars(r.Resampling, list[0].Success.Upper.Known()),
 			Data:    data,
 			chart: &chart.Plot{
 				X:      chart.Axis{Title: cmp.Or(costTitles[m], "Mean "+string(m)), Log: true},

@@ -2,7 +2,6 @@ package figure
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/selector"
@@ -16,9 +15,6 @@ var selectorStyles = map[selector.Kind]chart.Style{
 	selector.Learned:  {Color: chart.Blue},
 	selector.Prompted: {Color: chart.Vermilion, Marker: chart.Square, Open: true},
 }
-
-// HeldOut names what a split holds out, in the plural.
-func HeldOut(split string) string { return strings.Replace(split+"s", "familys", "families", 1) }
 
 // Selectors shows each selector's gain and gap closure under one objective, in each split.
 func Selectors(r *selector.Result, objective string) *Figure {
@@ -56,9 +52,6 @@ func Selectors(r *selector.Result, objective string) *Figure {
 		return &Figure{name, caption, data[:n+1], &chart.Forest{Axes: axes, Rows: rows[:n]}}
 	})
 }
-
-// BreakdownName names a column by which regret is broken down.
-func BreakdownName(column string) string { return strings.ReplaceAll(column, "_", " ") }
 
 // Regret shows the regret of the fixed ranking beside that of the learned selector, in
 // each part of each breakdown.

@@ -15,7 +15,7 @@ import (
 func trained() *selector.Result {
 	r, iv := &selector.Result{Settings: selector.DefaultOptions()}, estim.Interval{Estimate: 0.05, Lower: -0.02, Upper: 0.3}
 	kinds := []selector.Kind{selector.Fixed, selector.Rule, selector.Learned, selector.Prompted}
-	for _, name := range []string{"task", "family", "app", "agent"} {
+	for _, name := range []selector.HoldOut{"task", "family", "app", "agent"} {
 		split := selector.Split{Name: name}
 		for _, kind := range kinds {
 			split.Scores = append(split.Scores, selector.Score{Kind: kind, Objective: "success", Gain: iv, ClosureLow: -1, ClosureHigh: 1})

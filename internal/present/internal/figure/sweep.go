@@ -40,7 +40,7 @@ func choice(name string, on bool, yes, no string) setting {
 func worldSettings(w power.World) []setting {
 	return []setting{
 		{name: "world", field: string(w.Kind), phrase: string(w.Kind)},
-		share("shared_seeds", w.SharedSeeds, "%"), share("masks", w.Masks, "%"), share("alert_rate", cmp.Or(w.AlertRate, 1), "%"),
+		share("shared_seeds", w.SharedSeeds, "%"), share("masks", w.Masks, "%"), share("alert_rate", w.AlertRate, "%"),
 		share("dead", w.Dead, "%"), share("side_effects", w.SideEffects, "%"), share("contrast", w.Contrast, " pp"),
 		choice("tied", w.Tied, "tied", "not tied"), {"rollout_steps", number(w.Steps), number(w.Steps) + " steps", w.Steps},
 	}
@@ -51,7 +51,7 @@ func sizeSettings(d power.Design) []setting {
 }
 
 func scopeSettings(d power.Design) []setting {
-	return []setting{count("macros", cmp.Or(d.Macros, 7)), count("agents", cmp.Or(d.Agents, 1)), count("benchmarks", cmp.Or(d.Benchmarks, 1))}
+	return []setting{count("macros", d.Macros), count("agents", d.Agents), count("benchmarks", d.Benchmarks)}
 }
 
 func settings(w power.World, d power.Design) []setting {

@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/forkgap/forkgap/estim"
@@ -9,10 +8,7 @@ import (
 	"github.com/forkgap/forkgap/power"
 )
 
-var (
-	rules     = []power.Rule{power.Ours, power.PluginRule, power.CrossFitRule, power.ShareRule}
-	ruleNames = map[power.Rule]string{power.PluginRule: "plug-in", power.CrossFitRule: "plain cross-fit", power.ShareRule: "85% share"}
-)
+var rules = []power.Rule{power.ForkgapRule, power.PluginRule, power.CrossFitRule, power.ShareRule}
 
 // VerdictRates shows each rule's rates of Go and Kill against the true gap, by world.
 func VerdictRates(v []power.Validation, t estim.Thresholds) *Figure {
@@ -38,7 +34,7 @@ func VerdictRates(v []power.Validation, t estim.Thresholds) *Figure {
 				if k := slices.Index(rules, c.Rule); k >= 0 {
 					style = chart.Styles[k]
 				}
-				g := chart.Series{Name: cmp.Or(ruleNames[c.Rule], string(c.Rule)), Style: style}
+				g := chart.Series{Name: RuleName(c.Rule), Style: style}
 				k := g
 				for _, p := range c.Points {
 					g.Points = append(g.Points, chart.Point{X: chart.Exact(p.Gap), Y: value(p.Go.Interval)})

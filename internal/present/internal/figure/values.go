@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/internal/phrase"
 	"github.com/forkgap/forkgap/internal/present/internal/figure/chart"
@@ -86,21 +85,6 @@ func bars(r estim.Resampling, known bool) string {
 		return "There are too few tasks for intervals."
 	}
 	return fmt.Sprintf("Bars are %s%% confidence intervals, %s.", hundred(r.Level), Spread(r))
-}
-
-// Spread says what an interval allows to vary.
-func Spread(r estim.Resampling) string {
-	if r.Scheme == bootstrap.Seed {
-		return "over the seeds of these very tasks"
-	}
-	return "clustered by task"
-}
-
-func stratumName(agent, benchmark string) string {
-	if agent != "" && benchmark != "" {
-		return agent + " on " + benchmark
-	}
-	return cmp.Or(agent, benchmark, "unnamed")
 }
 
 var (

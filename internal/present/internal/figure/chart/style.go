@@ -1,5 +1,5 @@
-// Package chart lays out three kinds of chart in one style: rows of intervals,
-// panels of curves or points, and a heat map. It knows nothing of studies.
+// Package chart lays out charts in one style: rows of intervals, panels of curves
+// or points, heat maps and tiles. It knows nothing of studies.
 package chart
 
 import (

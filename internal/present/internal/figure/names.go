@@ -1,0 +1,45 @@
+package figure
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/forkgap/forkgap/bootstrap"
+	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/estim/selector"
+	"github.com/forkgap/forkgap/power"
+)
+
+// These are shared with the text, so that a thing has one name in both.
+
+// StratumName names one agent on one benchmark.
+func StratumName(agent, benchmark string) string {
+	if agent != "" && benchmark != "" {
+		return agent + " on " + benchmark
+	}
+	return cmp.Or(agent, benchmark, "(no name)")
+}
+
+var ruleNames = map[power.Rule]string{power.PluginRule: "plug-in", power.CrossFitRule: "cross-fit", power.ShareRule: "85% rule"}
+
+// RuleName names a way to reach a verdict.
+func RuleName(r power.Rule) string { return cmp.Or(ruleNames[r], string(r)) }
+
+// HeldOut names what a split holds out, in the plural.
+func HeldOut(split selector.HoldOut) string {
+	if split == selector.ByFamily {
+		return "families"
+	}
+	return string(split) + "s"
+}
+
+// BreakdownName names a column by which regret is broken down.
+func BreakdownName(column string) string { return strings.ReplaceAll(column, "_", " ") }
+
+// Spread says what an interval allows to vary.
+func Spread(r estim.Resampling) string {
+	if r.Scheme == bootstrap.Seed {
+		return "over the seeds of these very tasks"
+	}
+	return "clustered by task"
+}
