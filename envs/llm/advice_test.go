@@ -31,7 +31,7 @@ func (m *mock) advisers(t *testing.T, change func(*Connection)) (*Reflector, *Se
 	client := m.client(t, ledger, change)
 	opt.Instructions = "Be brief."
 	r, err := NewReflector(client, opt)
-	s, other := NewSelector(client, opt)
+	s, other := NewSelector(client, SelectorOptions{MaxTokens: opt.MaxTokens, Instructions: opt.Instructions})
 	if err := errors.Join(err, other); err != nil {
 		t.Fatal(err)
 	}
@@ -49,11 +49,11 @@ func TestReflections(t *testing.T) {
 		{"I would retry.", "", ""},
 	} {
 		r, _, ledger := newMock(t, says(c.reply)).advisers(t, nil)
-		verdict, advice, cost, err := r.Reflect(t.Context(), misfire)
-		if verdict != c.verdict || advice != c.advice || cost.Calls != 1 || cost.Tokens != 1020 || err != nil {
-			t.Errorf("%s gave %q, %q, %+v, %v", c.reply, verdict, advice, cost, err)
+		got, err := r.Reflect(t.Context(), misfire)
+		if got.Verdict != c.verdict || got.Advice != c.advice || got.Cost.Calls != 1 || got.Cost.Tokens != 1020 || err != nil {
+			t.Errorf("%s gave %+v, %v", c.reply, got, err)
 		}
-		if counted := ledger.accounts[`agent "a"`].Unreadable == 1; counted != (c.verdict == "") {
+		if counted := ledger.accounts["agent/a"].Unreadable == 1; counted != (c.verdict == "") {
 			t.Errorf("%s: counted as unreadable: %v", c.reply, counted)
 		}
 	}
@@ -72,9 +72,9 @@ func TestSelections(t *testing.T) {
 		{"dismiss", "", "", 1},
 	} {
 		_, s, ledger := newMock(t, says(c.reply)).advisers(t, nil)
-		macro, reason, cost, err := s.Select(t.Context(), dilemma)
-		if n := ledger.accounts[`agent "a"`].Unreadable; macro != c.macro || reason != c.reason || cost.Calls != 1 || err != nil || n != c.unreadable {
-			t.Errorf("%s gave %q, %q, %+v, %v, and %d unreadable", c.reply, macro, reason, cost, err, n)
+		got, err := s.Select(t.Context(), dilemma)
+		if n := ledger.accounts["agent/a"].Unreadable; got.Macro != c.macro || got.Reason != c.reason || got.Cost.Calls != 1 || err != nil || n != c.unreadable {
+			t.Errorf("%s gave %+v, %v, and %d unreadable", c.reply, got, err, n)
 		}
 	}
 }
@@ -83,13 +83,13 @@ func TestAdviceKeepsTheCapAndHidesTheKey(t *testing.T) {
 	t.Setenv(testVariable, testKey)
 	m := newMock(t, says(`{"verdict": "reformulate", "advice": "`+testKey+`", "macro": "back", "reason": "`+testKey+`"}`))
 	r, s, _ := m.advisers(t, func(c *Connection) { c.KeyVariable, c.Cap.Calls = testVariable, new(int64(2)) })
-	verdict, advice, _, _ := r.Reflect(t.Context(), misfire)
-	macro, reason, _, _ := s.Select(t.Context(), dilemma)
-	if verdict == "" || macro == "" || strings.Contains(advice+reason, testKey) {
-		t.Errorf("got %q, %q, %q and %q", verdict, advice, macro, reason)
+	first, _ := r.Reflect(t.Context(), misfire)
+	second, _ := s.Select(t.Context(), dilemma)
+	if first.Verdict == "" || second.Macro == "" || strings.Contains(first.Advice+second.Reason, testKey) {
+		t.Errorf("got %+v and %+v", first, second)
 	}
-	_, _, _, third := r.Reflect(t.Context(), misfire)
-	_, _, _, fourth := s.Select(t.Context(), dilemma)
+	_, third := r.Reflect(t.Context(), misfire)
+	_, fourth := s.Select(t.Context(), dilemma)
 	if !errors.Is(third, envs.ErrStop) || !errors.Is(fourth, envs.ErrStop) || len(m.seen()) != 2 {
 		t.Errorf("past a cap of 2, %d calls were made, with %v and %v", len(m.seen()), third, fourth)
 	}
@@ -99,8 +99,8 @@ func TestAdvicePromptsMatchTheirVersion(t *testing.T) {
 	m := newMock(t, says(`{"verdict": "accept", "macro": "back"}`))
 	r, s, _ := m.advisers(t, nil)
 	for range 2 {
-		_, _, _, err := r.Reflect(t.Context(), misfire)
-		if _, _, _, other := s.Select(t.Context(), dilemma); errors.Join(err, other) != nil {
+		_, err := r.Reflect(t.Context(), misfire)
+		if _, other := s.Select(t.Context(), dilemma); errors.Join(err, other) != nil {
 			t.Fatal(err, other)
 		}
 	}

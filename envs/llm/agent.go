@@ -21,7 +21,7 @@ const (
 	thousandths = "thousandths"
 )
 
-// Options say what an agent is shown. Start from [DefaultOptions].
+// Options say what an [Agent] or a [Reflector] is shown. Start from [DefaultOptions].
 type Options struct {
 	// Screenshots and Tree say what it sees of a screen. It never gets more, even
 	// where a turn has more.
@@ -57,10 +57,15 @@ func (o Options) check() error {
 		return badSetting("settings.coordinates", "is %q; use %s or %s", o.Coordinates, pixels, thousandths)
 	case o.ImageSide != 0 && o.ImageSide < 64:
 		return badSetting("settings.image_side", "is %d; give at least 64, or 0 to leave screenshots as they are", o.ImageSide)
-	case o.MaxTokens < 1 || o.MaxTokens > mostTokens:
-		return badSetting("settings.max_tokens", "is %d; give a count such as 1024", o.MaxTokens)
 	case o.History < 0:
 		return badSetting("settings.history", "is %d; give a count from 0", o.History)
+	}
+	return checkMaxTokens(o.MaxTokens)
+}
+
+func checkMaxTokens(n int) error {
+	if n < 1 || n > mostTokens {
+		return badSetting("settings.max_tokens", "is %d; give a count such as 1024", n)
 	}
 	return nil
 }
@@ -131,12 +136,12 @@ const (
 )
 
 // ask puts a turn to the model, and returns the view that its reply refers to.
-func (a *Agent) ask(ctx context.Context, t envs.Turn, m memory, task string, maxTokens int, stream uint64) (Reply, *view, error) {
+func (a *Agent) ask(ctx context.Context, t envs.Turn, m memory, task string, maxTokens int, stream uint64) (modelReply, *view, error) {
 	v, err := newView(t.Screen, a.opt)
 	if err != nil {
-		return Reply{}, nil, err
+		return modelReply{}, nil, err
 	}
-	reply, err := a.client.Complete(ctx, Request{
+	reply, err := a.client.complete(ctx, request{
 		System: v.system(task), User: v.user(t, m), PNG: v.png,
 		MaxTokens: maxTokens, Seed: rng.Derive(a.seed, stream, uint64(m.Turns)),
 	})
@@ -184,7 +189,7 @@ func (a *Agent) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs.Re
 }
 
 // unreadable counts a reply that was of no use, and shows the first of its kind.
-func (c *Client) unreadable(reply Reply, warning string, why error) error {
+func (c *Client) unreadable(reply modelReply, warning string, why error) error {
 	c.ledger.warnOnce(c, warning, why, clip(reply.Text, 120))
 	return c.ledger.update(c, func(a *account) error {
 		a.Unreadable++

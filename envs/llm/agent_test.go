@@ -152,11 +152,11 @@ func TestReplies(t *testing.T) {
 		`{"action": "give_up"}`:                                                           {Action: envs.Action{Kind: envs.Done, GaveUp: true}},
 		`{"action": "wait", "seconds": 1e9}`:                                              {Action: envs.Pause(30 * time.Second)},
 	} {
-		if got, _, err := v.decision(Reply{Text: text}); err != nil || !reflect.DeepEqual(got, want) {
+		if got, _, err := v.decision(modelReply{Text: text}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gave %+v, %v", text, got, err)
 		}
 	}
-	for reply, want := range map[Reply]string{
+	for reply, want := range map[modelReply]string{
 		{Text: ""}:                                              "no JSON",
 		{Text: `<think>{"action": "back"}`}:                     "no JSON",
 		{Text: `{"action": "fly"}`}:                             `no action "fly"`,
@@ -183,11 +183,11 @@ func FuzzReplies(f *testing.F) {
 	f.Add(record, true)
 	v, _ := newView(form, DefaultOptions())
 	f.Fuzz(func(t *testing.T, text string, cut bool) {
-		d, _, err := v.decision(Reply{Text: text, Cut: cut})
+		d, _, err := v.decision(modelReply{Text: text, Cut: cut})
 		if a := d.Action; err == nil && (a.Kind == "" || a.Millis < 0 || a.Kind == envs.Tap && !a.Aimed()) {
 			t.Errorf("it accepted %+v", a)
 		}
-		if r, err := readRecord(Reply{Text: text, Cut: cut}); err == nil && (r.Done == nil || r.Remaining == nil) {
+		if r, err := readRecord(modelReply{Text: text, Cut: cut}); err == nil && (r.Done == nil || r.Remaining == nil) {
 			t.Errorf("it accepted %+v", r)
 		}
 	})

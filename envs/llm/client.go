@@ -11,13 +11,15 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/stop"
 	"github.com/forkgap/forkgap/internal/nap"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // A Client calls one model. It is safe for concurrent use, and workers should share it.
 type Client struct {
-	name   string
+	id     string // Of its account.
+	name   string // What messages call it.
 	model  Model
 	conn   Connection
 	url    *url.URL
@@ -29,13 +31,17 @@ type Client struct {
 	newLimit atomic.Bool
 }
 
-// NewClient checks its settings, and calls nothing. The name, such as `agent "a"`,
-// is that of its account in the ledger. Its errors are of type [*SettingError].
-func NewClient(name string, model Model, conn Connection, ledger *Ledger) (*Client, error) {
+// NewClient checks its settings, and calls nothing. The id is the key of its account
+// in the ledger: a role, a slash and a name, such as agent/planner. With a nil ledger, it
+// keeps one of its own in memory. Its errors are of type [*SettingError].
+func NewClient(id string, model Model, conn Connection, ledger *Ledger) (*Client, error) {
 	if err := cmp.Or(model.check(), conn.check()); err != nil {
 		return nil, err
 	}
-	c := &Client{name: name, model: model, conn: conn, url: conn.endpoint(), ledger: ledger}
+	if ledger == nil {
+		ledger = NewLedger("", nil)
+	}
+	c := &Client{id: id, name: title(id), model: model, conn: conn, url: conn.endpoint(), ledger: ledger}
 	c.pause = ledger.pauseOf(c.url.Host)
 	c.http = &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute},
@@ -52,16 +58,16 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// A Request is one question. It stands alone: there is no conversation.
-type Request struct {
+// A request is one question. It stands alone: there is no conversation.
+type request struct {
 	System, User string
 	PNG          []byte // A picture after the user's text, if any.
 	MaxTokens    int
 	Seed         uint64
 }
 
-// A Reply is a model's answer.
-type Reply struct {
+// A modelReply is a model's answer.
+type modelReply struct {
 	Text string
 
 	// Cut is set if it ran into its limit, and Tokens is its own length, reasoning included.
@@ -73,11 +79,11 @@ type Reply struct {
 	Cost envs.Cost
 }
 
-// Complete asks the model. Also after an error, the reply has its cost.
-func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
+// complete asks the model. Also after an error, the reply has its cost.
+func (c *Client) complete(ctx context.Context, req request) (modelReply, error) {
 	key, err := c.key()
 	if err != nil {
-		return Reply{}, err
+		return modelReply{}, err
 	}
 	if key != "" && exposed(c.url) {
 		c.ledger.warnOnce(c, "sends its key unencrypted; use https in connection.url, unless you trust the network.")
@@ -93,7 +99,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 			c.ledger.warnOnce(c, "was cut off after waiting %v for a rate limit. If the study's --timeout did that, raise it above twice connection.timeout.", x.waited.Round(time.Second))
 		}
 	case bounded.Err() != nil && x.waited >= noticeable: // To call this missing data would let load choose the sample.
-		err = stop("%s spent %v of a call's %v waiting for a rate limit; use fewer --workers, or raise connection.timeout and --timeout", c.name, x.waited.Round(time.Second), c.conn.Timeout)
+		err = stop.Errorf("%s spent %v of a call's %v waiting for a rate limit; use fewer --workers, or raise connection.timeout and --timeout", c.name, x.waited.Round(time.Second), c.conn.Timeout)
 	case bounded.Err() != nil:
 		err = fmt.Errorf("the model's server gave no reply in %v; if it is only slow, raise connection.timeout and --timeout, or use fewer --workers", c.conn.Timeout)
 	}
@@ -106,10 +112,10 @@ const noticeable = time.Second
 // A call is one request, through all its attempts.
 type call struct {
 	*Client
-	req      Request
+	req      request
 	key      secret
 	deadline time.Time
-	reply    Reply
+	reply    modelReply
 
 	waited  time.Duration // For rate limits.
 	renamed bool          // It was made again with the other name for the limit.
@@ -152,7 +158,7 @@ func (x *call) run(ctx context.Context) error {
 func (x *call) await(ctx context.Context) error {
 	for wait := x.pause.left(); wait > 0; wait = x.pause.left() {
 		if wait >= time.Until(x.deadline) {
-			return stop("the server of %s wants a pause of %v, which would take a call past its %v; go on after that, perhaps with fewer --workers, or raise connection.timeout and --timeout",
+			return stop.Errorf("the server of %s wants a pause of %v, which would take a call past its %v; go on after that, perhaps with fewer --workers, or raise connection.timeout and --timeout",
 				x.name, wait.Round(time.Second/10), x.conn.Timeout)
 		}
 		if wait >= noticeable {

@@ -45,11 +45,11 @@ func TestEveryAttemptIsCounted(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			m := newMock(t, c.script...)
 			l := m.ledger("")
-			reply, err := m.client(t, l, nil).Complete(t.Context(), question)
+			reply, err := m.client(t, l, nil).complete(t.Context(), question)
 			if err != nil || reply.Text != "fine" || reply.Cost != (envs.Cost{Calls: c.calls, Tokens: c.tokens, ReplyTokens: max(reply.Tokens, 1)}) || len(m.seen()) != c.calls {
 				t.Errorf("%s: %+v, %v in %d requests; want %d calls and %d tokens", name, reply, err, len(m.seen()), c.calls, c.tokens)
 			}
-			a := l.accounts[`agent "a"`]
+			a := l.accounts["agent/a"]
 			if _ = l.Close(); int(a.Calls) != c.calls || int(a.Input+a.Output) != c.tokens || int(a.Estimated) != c.estimated || m.warned("are estimates") != (c.estimated > 0) {
 				t.Errorf("%s: the ledger has %+v, and warned %q", name, a, m.warnings)
 			}
@@ -87,7 +87,7 @@ func TestWhatIsMissingDataAndWhatStopsTheRun(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			m := newMock(t, c.handle)
-			reply, err := m.client(t, m.ledger(""), withKey).Complete(t.Context(), question)
+			reply, err := m.client(t, m.ledger(""), withKey).complete(t.Context(), question)
 			if err == nil || errors.Is(err, envs.ErrStop) != c.stops || !strings.Contains(err.Error(), c.want) || reply.Cost.Calls != c.calls || len(m.seen()) != c.calls {
 				t.Fatalf("%s: %v after %d calls and %d requests; want %q after %d", name, err, reply.Cost.Calls, len(m.seen()), c.want, c.calls)
 			}
@@ -105,8 +105,8 @@ func TestADeadServerIsMissingDataAndCostsNothing(t *testing.T) {
 	server.Close()
 	conn := DefaultConnection()
 	conn.URL, conn.Retries = server.URL, 1
-	c, _ := NewClient("a", Model{Name: "m"}, conn, NewLedger("", nil))
-	reply, err := c.Complete(t.Context(), question)
+	c, _ := NewClient("a", Model{Name: "m"}, conn, nil)
+	reply, err := c.complete(t.Context(), question)
 	if err == nil || errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), "could not be reached") || strings.Contains(err.Error(), "127.0.0.1") || reply.Cost.Calls+reply.Cost.Tokens > 0 {
 		t.Errorf("it gave %v at a cost of %+v", err, reply.Cost)
 	}
@@ -116,13 +116,13 @@ func TestAKeyIsNeededOnlyOnceItIsNamed(t *testing.T) {
 	t.Setenv(testVariable, "")
 	m := newMock(t, func(w http.ResponseWriter, r *http.Request) { says("I got "+r.Header.Get("Authorization"))(w, r) })
 	c := m.client(t, m.ledger(""), withKey)
-	if _, err := c.Complete(t.Context(), question); !errors.Is(err, envs.ErrStop) || len(m.seen()) > 0 {
+	if _, err := c.complete(t.Context(), question); !errors.Is(err, envs.ErrStop) || len(m.seen()) > 0 {
 		t.Errorf("an empty variable gave %v", err)
 	}
 	t.Setenv(testVariable, testKey)
 	t.Setenv("OPENAI_API_KEY", testKey)
 	for client, want := range map[*Client]string{c: "I got Bearer [key]", m.client(t, m.ledger(""), nil): "I got "} {
-		if reply, err := client.Complete(t.Context(), question); err != nil || reply.Text != want {
+		if reply, err := client.complete(t.Context(), question); err != nil || reply.Text != want {
 			t.Errorf("it gave %q, %v; want %q", reply.Text, err, want)
 		}
 	}
@@ -150,7 +150,7 @@ func TestRetryAfterBindsEveryWorker(t *testing.T) {
 			for range 3 {
 				c := m.client(t, l, nil)
 				workers.Go(func() {
-					if reply, err := c.Complete(t.Context(), question); err != nil || reply.Cost.Millis != 0 {
+					if reply, err := c.complete(t.Context(), question); err != nil || reply.Cost.Millis != 0 {
 						t.Errorf("it gave %+v, %v", reply, err)
 					}
 				})
@@ -174,14 +174,14 @@ func TestOddRetryAfters(t *testing.T) {
 func TestARateLimitNeverTurnsIntoMissingDataInSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMock(t, raw(429, "", "Retry-After", "100"), hangs)
-		if _, err := m.client(t, m.ledger(""), nil).Complete(t.Context(), question); !errors.Is(err, envs.ErrStop) {
+		if _, err := m.client(t, m.ledger(""), nil).complete(t.Context(), question); !errors.Is(err, envs.ErrStop) {
 			t.Errorf("a call whose time went on waiting gave %v", err)
 		}
 
 		m = newMock(t, raw(429, "", "Retry-After", "100"))
 		watchdog, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
-		if _, err := m.client(t, m.ledger(""), nil).Complete(watchdog, question); err == nil || !m.warned("--timeout") {
+		if _, err := m.client(t, m.ledger(""), nil).complete(watchdog, question); err == nil || !m.warned("--timeout") {
 			t.Errorf("a watchdog's cut gave %v, and the warnings %q", err, m.warnings)
 		}
 	})
@@ -191,11 +191,11 @@ func TestTheRequest(t *testing.T) {
 	refusal := raw(400, `{"error": {"message": "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`)
 	m := newMock(t, refusal, says(""), says(""), refusal)
 	c := m.client(t, m.ledger(""), nil)
-	if _, err := c.Complete(t.Context(), question); err != nil {
+	if _, err := c.complete(t.Context(), question); err != nil {
 		t.Fatal(err)
 	}
 	c.model.Extra = object{"seed": nil, "top_p": 0.5}
-	if _, err := c.Complete(t.Context(), question); err != nil {
+	if _, err := c.complete(t.Context(), question); err != nil {
 		t.Fatal(err)
 	}
 	r := m.seen()
@@ -205,7 +205,7 @@ func TestTheRequest(t *testing.T) {
 	if _, seeded := r[2]["seed"]; seeded || r[2]["top_p"] != 0.5 || r[2][oldLimitField] != nil || r[2][newLimitField] != 50.0 {
 		t.Errorf("the next request is %v", r[2])
 	}
-	if reply, err := c.Complete(t.Context(), question); err == nil || reply.Cost.Calls != 2 {
+	if reply, err := c.complete(t.Context(), question); err == nil || reply.Cost.Calls != 2 {
 		t.Errorf("a server that refuses both names gave %v after %d calls", err, reply.Cost.Calls)
 	}
 }
@@ -233,7 +233,7 @@ func TestAServerThatCannotBeTrustedGetsNoKey(t *testing.T) {
 	conn := DefaultConnection()
 	conn.URL, conn.KeyVariable = server.URL, testVariable
 	c, _ := NewClient("a", Model{Name: "m"}, conn, NewLedger("", nil))
-	if _, err := c.Complete(t.Context(), question); !errors.Is(err, envs.ErrStop) {
+	if _, err := c.complete(t.Context(), question); !errors.Is(err, envs.ErrStop) {
 		t.Errorf("it gave %v", err)
 	}
 }

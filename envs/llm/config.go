@@ -55,25 +55,28 @@ type Connection struct {
 	// KeyVariable names the environment variable that holds the key, if one is needed.
 	KeyVariable string `yaml:"key_variable"`
 
-	// Cap is the most that a client may spend in all the runs of its ledger. A part
-	// that is nil has no limit.
-	Cap struct {
-		Calls  *int64   `yaml:"calls"`
-		Tokens *int64   `yaml:"tokens"`
-		Money  *float64 `yaml:"money"`
-	} `yaml:"cap"`
-
-	// Prices are those of a million tokens.
-	Prices struct {
-		Input  float64 `yaml:"input"`
-		Output float64 `yaml:"output"`
-	} `yaml:"prices"`
+	Cap    Cap    `yaml:"cap"`
+	Prices Prices `yaml:"prices"`
 
 	// Retries is how often a call is made again after a failure. A rate limit is none.
 	Retries int `yaml:"retries"`
 
 	// Timeout bounds a call with all its retries and waits.
 	Timeout time.Duration `yaml:"timeout"`
+}
+
+// A Cap is the most that a client may spend in all the runs of its ledger. A part that
+// is nil has no limit.
+type Cap struct {
+	Calls  *int64   `yaml:"calls"`
+	Tokens *int64   `yaml:"tokens"`
+	Money  *float64 `yaml:"money"`
+}
+
+// Prices are those of a million tokens.
+type Prices struct {
+	Input  float64 `yaml:"input"`
+	Output float64 `yaml:"output"`
 }
 
 // DefaultConnection lacks only a URL. Its timeout lets a replan and the action after

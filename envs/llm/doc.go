@@ -2,7 +2,8 @@
 //
 // A [Client] makes calls: it retries, waits when it is told to, and enters every
 // attempt in a [Ledger], which stops it at a cap. It knows nothing of screens. An
-// [Agent] writes the prompts, and reads actions from the replies.
+// [Agent] writes the prompts, and reads actions from the replies. A [Reflector] and a
+// [Selector] ask about an alert instead.
 //
 // A study must tell three kinds of trouble apart, and so does this package:
 //
@@ -12,22 +13,3 @@
 //
 // No error holds the key. One that a study would store holds no address either.
 package llm
-
-import (
-	"fmt"
-
-	"github.com/forkgap/forkgap/envs"
-)
-
-// A SettingError is a value that cannot be used, by its key in a study file.
-type SettingError struct{ Key, Problem string }
-
-func (e *SettingError) Error() string { return e.Key + " " + e.Problem }
-
-func badSetting(key, format string, args ...any) error {
-	return &SettingError{key, fmt.Sprintf(format, args...)}
-}
-
-func stop(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", envs.ErrStop, fmt.Sprintf(format, args...))
-}

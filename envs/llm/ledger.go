@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/forkgap/forkgap/envs/internal/stop"
 	"github.com/forkgap/forkgap/internal/phrase"
 	"github.com/forkgap/forkgap/internal/safefile"
 )
@@ -61,6 +63,14 @@ type account struct {
 	Models []string `json:"models,omitempty"`
 }
 
+// title returns what messages call an account, such as `agent "planner"`.
+func title(id string) string {
+	if role, name, ok := strings.Cut(id, "/"); ok {
+		return fmt.Sprintf("%s %q", role, name)
+	}
+	return id
+}
+
 type ledgerJSON struct {
 	Format   int                 `json:"forkgap_format"`
 	Accounts map[string]*account `json:"accounts"`
@@ -94,16 +104,16 @@ func (l *Ledger) load() error {
 	file := ledgerJSON{ledgerFormat, map[string]*account{}}
 	if data, err := os.ReadFile(l.path); l.path != "" && !errors.Is(err, fs.ErrNotExist) {
 		if err != nil {
-			return stop("what was spent cannot be read: %v", err)
+			return stop.Errorf("what was spent cannot be read: %v", err)
 		}
 		file = ledgerJSON{}
 		err = json.Unmarshal(data, &file)
 		if file.Format > ledgerFormat {
-			return stop("%s has format %d, and this forkgap reads up to %d; upgrade it", l.path, file.Format, ledgerFormat)
+			return stop.Errorf("%s has format %d, and this forkgap reads up to %d; upgrade it", l.path, file.Format, ledgerFormat)
 		}
 		damaged := func(a *account) bool { return a == nil || min(a.Calls, a.Input, a.Output) < 0 }
 		if err != nil || file.Format < 1 || file.Accounts == nil || slices.ContainsFunc(slices.Collect(maps.Values(file.Accounts)), damaged) {
-			return stop("%s is damaged, so no cap could be kept; restore it, or remove it to count from zero", l.path)
+			return stop.Errorf("%s is damaged, so no cap could be kept; restore it, or remove it to count from zero", l.path)
 		}
 	}
 	l.accounts = file.Accounts
@@ -120,19 +130,19 @@ func (l *Ledger) update(c *Client, change func(*account) error) error {
 		}
 	}
 	var a account
-	if old := l.accounts[c.name]; old != nil {
+	if old := l.accounts[c.id]; old != nil {
 		a = *old
 	}
 	if err := change(&a); err != nil {
 		return err
 	}
 	a.Money = c.conn.money(a.Input, a.Output)
-	if l.accounts[c.name] = &a; l.path == "" {
+	if l.accounts[c.id] = &a; l.path == "" {
 		return nil
 	}
 	// A run that is being stopped has still spent it.
 	if err := safefile.WriteJSON(context.Background(), l.path, ledgerJSON{ledgerFormat, l.accounts}); err != nil {
-		return stop("what is spent cannot be recorded: %v", err)
+		return stop.Errorf("what is spent cannot be recorded: %v", err)
 	}
 	return nil
 }
@@ -153,7 +163,7 @@ func (l *Ledger) reserve(c *Client, worst usage) error {
 		default:
 			return nil
 		}
-		return stop("%s has used %s, and another call could break that cap; to go on, raise connection.cap.%s in the study file", c.name, spent, key)
+		return stop.Errorf("%s has used %s, and another call could break that cap; to go on, raise connection.cap.%s in the study file", c.name, spent, key)
 	})
 }
 
@@ -183,7 +193,7 @@ func (l *Ledger) settle(c *Client, reserved usage, r *attempt) error {
 // warnOnce gives each kind of warning once for each client.
 func (l *Ledger) warnOnce(c *Client, format string, args ...any) {
 	l.mu.Lock()
-	key := [2]string{c.name, format}
+	key := [2]string{c.id, format}
 	again := l.warned[key]
 	l.warned[key] = true
 	l.mu.Unlock()
@@ -196,8 +206,8 @@ func (l *Ledger) warnOnce(c *Client, format string, args ...any) {
 func (l *Ledger) Close() error {
 	var warnings []string
 	l.mu.Lock()
-	for _, name := range slices.Sorted(maps.Keys(l.accounts)) {
-		a := l.accounts[name]
+	for _, id := range slices.Sorted(maps.Keys(l.accounts)) {
+		a, name := l.accounts[id], title(id)
 		if a.Estimated > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s: the tokens of %s of %s are estimates, as the server reported none.", name, phrase.Grouped(a.Estimated), phrase.Count(a.Calls, "call")))
 		}

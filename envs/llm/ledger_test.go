@@ -30,7 +30,7 @@ func TestCapsHoldAcrossWorkersAndRestarts(t *testing.T) {
 				all.Go(func() {
 					var err error
 					for i := 0; i < 100 && err == nil; i++ {
-						_, err = c.Complete(t.Context(), question)
+						_, err = c.complete(t.Context(), question)
 					}
 					if !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), "connection.cap."+key) {
 						t.Errorf("%s: it ended in %v", key, err)
@@ -56,12 +56,12 @@ func TestACallIsOnDiskBeforeItIsMade(t *testing.T) {
 		survivor := NewLedger(dir, nil) // As if the process were killed now.
 		if err := survivor.load(); err != nil {
 			t.Error(err)
-		} else if a := survivor.accounts[`agent "a"`]; a == nil || a.Calls != 1 || a.Input+a.Output != 152 || a.Estimated != 1 {
+		} else if a := survivor.accounts["agent/a"]; a == nil || a.Calls != 1 || a.Input+a.Output != 152 || a.Estimated != 1 {
 			t.Errorf("the file has %+v", a)
 		}
 		says("")(w, r)
 	})
-	if _, err := m.client(t, m.ledger(dir), nil).Complete(t.Context(), question); err != nil {
+	if _, err := m.client(t, m.ledger(dir), nil).complete(t.Context(), question); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -77,7 +77,7 @@ func TestStoredLedgers(t *testing.T) {
 			t.Fatal(err)
 		}
 		c := m.client(t, m.ledger(filepath.Dir(path)), func(c *Connection) { c.Prices.Input, c.Prices.Output = 2, 10 })
-		_, err := c.Complete(t.Context(), question)
+		_, err := c.complete(t.Context(), question)
 		after, _ := os.ReadFile(path)
 		return m, string(after), err
 	}

@@ -86,14 +86,14 @@ func (m *mock) seen() []object {
 	return m.requests
 }
 
-// client returns one named `agent "a"`, which reaches only the mock.
+// client returns one with the account agent/a, which reaches only the mock.
 func (m *mock) client(t *testing.T, l *Ledger, change func(*Connection)) *Client {
 	t.Helper()
 	conn := DefaultConnection()
 	if conn.URL = testURL; change != nil {
 		change(&conn)
 	}
-	c, err := NewClient(`agent "a"`, Model{Name: "m", Temperature: 1}, conn, l)
+	c, err := NewClient("agent/a", Model{Name: "m", Temperature: 1}, conn, l)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,4 +136,4 @@ func breaksOff(w http.ResponseWriter, _ *http.Request) {
 func hangs(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
 // question has a prompt that is guessed at 102 tokens.
-var question = Request{User: strings.Repeat("abc", 100), MaxTokens: 50}
+var question = request{User: strings.Repeat("abc", 100), MaxTokens: 50}

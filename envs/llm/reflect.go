@@ -41,31 +41,41 @@ func NewReflector(client *Client, opt Options) (*Reflector, error) {
 	return &Reflector{client, opt}, nil
 }
 
-// Reflect returns "accept", "retry" or "reformulate", and the model's advice. A reply
-// that is none of these is no error: it has an empty verdict, and the ledger counts it.
-func (r *Reflector) Reflect(ctx context.Context, a *envs.Alert) (verdict, advice string, cost envs.Cost, err error) {
+// A Reflection is what a model makes of an alert.
+type Reflection struct {
+	// Verdict is "accept", "retry" or "reformulate". It is empty if the reply was none of these.
+	Verdict string
+	Advice  string
+	Cost    envs.Cost
+}
+
+// Reflect asks the model. A reply without a verdict is no error, and the ledger counts
+// it. Also after an error, the reflection has its cost.
+func (r *Reflector) Reflect(ctx context.Context, a *envs.Alert) (Reflection, error) {
 	v, err := newView(a.After, r.opt)
 	if err != nil {
-		return "", "", envs.Cost{}, err
+		return Reflection{}, err
 	}
-	reply, err := r.client.Complete(ctx, standalone(reflectTask, v.alert(a), v.png, r.opt))
+	req := standalone(reflectTask, r.opt.Instructions, v.alert(a), r.opt.MaxTokens)
+	req.PNG = v.png
+	reply, err := r.client.complete(ctx, req)
 	if err != nil {
-		return "", "", reply.Cost, err
+		return Reflection{Cost: reply.Cost}, err
 	}
 	verdict, advice, unreadable := readVerdict(reply)
 	if unreadable != nil {
 		err = r.client.unreadable(reply, "gave a reflection that is no verdict, as %v: %q. The fixed ranking stands in. If it is common, check settings.max_tokens and instructions.", unreadable)
 	}
-	return verdict, advice, reply.Cost, err
+	return Reflection{Verdict: verdict, Advice: advice, Cost: reply.Cost}, err
 }
 
 // standalone returns a request whose seed follows from its text, so that no answer
 // depends on the order in which workers ask.
-func standalone(task, user string, png []byte, opt Options) Request {
+func standalone(task, instructions, user string, maxTokens int) request {
 	digest := sha256.Sum256([]byte(user))
-	return Request{
-		System: strings.TrimSpace(task + "\n\n" + opt.Instructions), User: user, PNG: png,
-		MaxTokens: opt.MaxTokens, Seed: binary.BigEndian.Uint64(digest[:]),
+	return request{
+		System: strings.TrimSpace(task + "\n\n" + instructions), User: user,
+		MaxTokens: maxTokens, Seed: binary.BigEndian.Uint64(digest[:]),
 	}
 }
 
@@ -90,7 +100,7 @@ func (v *view) alert(a *envs.Alert) string {
 	return b.String()
 }
 
-func readVerdict(reply Reply) (verdict, advice string, err error) {
+func readVerdict(reply modelReply) (verdict, advice string, err error) {
 	var r struct {
 		Verdict string `json:"verdict"`
 		Advice  texts  `json:"advice"`

@@ -20,7 +20,7 @@ const mostBraces = 200
 
 // answer returns the last JSON object of a reply that has some key. Reasoning may
 // hold drafts, so it is passed over, and a reply that was cut must start with its answer.
-func answer(reply Reply, key string) ([]byte, error) {
+func answer(reply modelReply, key string) ([]byte, error) {
 	text := reply.Text
 	if _, after, thought := strings.Cut(text, "</think>"); thought {
 		text = after
@@ -83,7 +83,7 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func readRecord(reply Reply) (envs.Record, error) {
+func readRecord(reply modelReply) (envs.Record, error) {
 	var r struct {
 		Done, Remaining texts
 		Problem         string
@@ -123,7 +123,7 @@ func scalar(data json.RawMessage) (text string, given bool) {
 }
 
 // decision reads a reply. Its error says why that is no action.
-func (v *view) decision(reply Reply) (d envs.Decision, note string, err error) {
+func (v *view) decision(reply modelReply) (d envs.Decision, note string, err error) {
 	var c choice
 	data, err := answer(reply, "action")
 	if err == nil {

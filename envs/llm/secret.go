@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/forkgap/forkgap/envs/internal/stop"
 )
 
 // A secret is a key, or nothing.
@@ -34,7 +36,7 @@ func (c *Client) key() (secret, error) {
 	}
 	key := strings.TrimSpace(os.Getenv(c.conn.KeyVariable))
 	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", stop("the environment variable %s is empty, or holds more than a key; set it to the key of %s", c.conn.KeyVariable, c.name)
+		return "", stop.Errorf("the environment variable %s is empty, or holds more than a key; set it to the key of %s", c.conn.KeyVariable, c.name)
 	}
 	return secret(key), nil
 }

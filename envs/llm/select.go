@@ -69,34 +69,50 @@ type Example struct {
 // A Yield is a macro's mean outcome, its rate of side effects and its mean cost.
 type Yield struct{ Value, Risk, Cost float64 }
 
+// SelectorOptions say how a selector asks. It sees no screen.
+type SelectorOptions struct {
+	// MaxTokens caps a reply, and must be given.
+	MaxTokens int
+
+	// Instructions end its system prompt.
+	Instructions string
+}
+
 // A Selector asks a model which macro to run. It is safe for concurrent use.
 type Selector struct {
 	client *Client
-	opt    Options
+	opt    SelectorOptions
 }
 
-// NewSelector returns a selector. It sees no screen, so only the options' MaxTokens
-// and Instructions matter. Its errors are of type [*SettingError].
-func NewSelector(client *Client, opt Options) (*Selector, error) {
-	if err := opt.check(); err != nil {
+// NewSelector returns a selector. Its errors are of type [*SettingError].
+func NewSelector(client *Client, opt SelectorOptions) (*Selector, error) {
+	if err := checkMaxTokens(opt.MaxTokens); err != nil {
 		return nil, err
 	}
 	return &Selector{client, opt}, nil
 }
 
-// Select returns the macro that the model names, and its reason. The macro may be
-// infeasible, and is empty if the reply names none. Neither is an error: the ledger
-// counts them, and the caller is to fall back on its fixed ranking.
-func (s *Selector) Select(ctx context.Context, d Dilemma) (macro, reason string, cost envs.Cost, err error) {
-	reply, err := s.client.Complete(ctx, standalone(selectTask, d.prompt(), nil, s.opt))
+// A Selection is a model's answer to a dilemma.
+type Selection struct {
+	// Macro may be infeasible, and is empty if the reply names none.
+	Macro  string
+	Reason string
+	Cost   envs.Cost
+}
+
+// Select asks the model. A reply without a feasible macro is no error: the ledger counts
+// it, and the caller is to fall back on its fixed ranking. Also after an error, the
+// selection has its cost.
+func (s *Selector) Select(ctx context.Context, d Dilemma) (Selection, error) {
+	reply, err := s.client.complete(ctx, standalone(selectTask, s.opt.Instructions, d.prompt(), s.opt.MaxTokens))
 	if err != nil {
-		return "", "", reply.Cost, err
+		return Selection{Cost: reply.Cost}, err
 	}
 	macro, reason, unreadable := d.read(reply)
 	if unreadable != nil {
 		err = s.client.unreadable(reply, "chose no feasible macro, as %v: %q. The fixed ranking stands in. If it is common, check settings.max_tokens and instructions.", unreadable)
 	}
-	return macro, reason, reply.Cost, err
+	return Selection{Macro: macro, Reason: reason, Cost: reply.Cost}, err
 }
 
 // prompt puts the point last, so that a server can cache what its fold shares.
@@ -140,7 +156,7 @@ func pairs(features map[string]string) string {
 }
 
 // read forgives the case of a macro's name, unless that tells two apart.
-func (d Dilemma) read(reply Reply) (macro, reason string, err error) {
+func (d Dilemma) read(reply modelReply) (macro, reason string, err error) {
 	var r struct {
 		Macro  string `json:"macro"`
 		Reason texts  `json:"reason"`

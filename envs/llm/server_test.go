@@ -23,7 +23,7 @@ func TestARealServer(t *testing.T) {
 
 	var texts []string
 	for _, seed := range []uint64{1, 2, 1} {
-		reply, err := client.Complete(t.Context(), Request{User: "Invent a very long list of words.", MaxTokens: 16, Seed: seed})
+		reply, err := client.complete(t.Context(), request{User: "Invent a very long list of words.", MaxTokens: 16, Seed: seed})
 		if texts = append(texts, reply.Text); err != nil || reply.Tokens < 1 || reply.Tokens > 16 || reply.Cut && reply.Tokens != 16 {
 			t.Fatalf("a limit of 16 tokens gave %+v, %v", reply, err)
 		}

@@ -22,7 +22,7 @@ const (
 
 type object = map[string]any
 
-func encode(m Model, req Request, limitField string) ([]byte, error) {
+func encode(m Model, req request, limitField string) ([]byte, error) {
 	var content any = req.User // A server without vision may take nothing but a string.
 	if req.PNG != nil {
 		content = []object{
@@ -144,7 +144,7 @@ const (
 
 func guessText(text string) int64 { return int64(len(text)/bytesPerToken + 1) }
 
-func guessPrompt(req Request) int64 {
+func guessPrompt(req request) int64 {
 	tokens := guessText(req.System) + guessText(req.User)
 	if size, err := png.DecodeConfig(bytes.NewReader(req.PNG)); err == nil {
 		tokens += int64(size.Width)*int64(size.Height)/pixelsPerToken + 1

@@ -21,7 +21,7 @@ func newModelAgent(a *assembly, part study.Part) (agentMaker, error) {
 	}
 	name := fmt.Sprintf("agent %q", part.Name)
 	settings.Screenshots = part.Screenshots
-	client, err := llm.NewClient(name, settings.Model, conn, a.ledger())
+	client, err := llm.NewClient("agent/"+part.Name, settings.Model, conn, a.ledger())
 	if err == nil {
 		a.closers = append(a.closers, client)
 		_, err = llm.NewAgent(client, settings.Options)

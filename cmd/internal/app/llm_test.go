@@ -145,7 +145,7 @@ func readLedger(t *testing.T, dir string) spent {
 	if err := errors.Join(err, json.Unmarshal(data, &ledger)); err != nil {
 		t.Fatal(err)
 	}
-	return ledger.Accounts[`agent "m"`]
+	return ledger.Accounts["agent/m"]
 }
 
 // column returns one column of the outcome table, and its sum.

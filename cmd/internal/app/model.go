@@ -75,9 +75,9 @@ func openModel(path string, ledger *llm.Ledger) (*Model, error) {
 	file.Settings.Screenshots = file.Screenshots
 
 	m, opt := &Model{path: path}, file.Settings.Options
-	client, err := llm.NewClient(fmt.Sprintf("model %q", file.Settings.Name), file.Settings.Model, file.Connection, ledger)
+	client, err := llm.NewClient("model/"+file.Settings.Name, file.Settings.Model, file.Connection, ledger)
 	if err == nil {
-		m.selector, err = llm.NewSelector(client, opt)
+		m.selector, err = llm.NewSelector(client, llm.SelectorOptions{MaxTokens: opt.MaxTokens, Instructions: opt.Instructions})
 	}
 	if err == nil {
 		m.reflector, err = llm.NewReflector(client, opt)
@@ -105,8 +105,8 @@ func (m *Model) Version() string { return m.version }
 
 // Reflect is [llm.Reflector.Reflect].
 func (m *Model) Reflect(ctx context.Context, a *envs.Alert) (verdict, advice string, cost envs.Cost, err error) {
-	verdict, advice, cost, err = m.reflector.Reflect(ctx, a)
-	return verdict, advice, cost, m.located(err)
+	r, err := m.reflector.Reflect(ctx, a)
+	return r.Verdict, r.Advice, r.Cost, m.located(err)
 }
 
 // Ask implements [selector.Prompter].
@@ -119,9 +119,9 @@ func (m *Model) Ask(ctx context.Context, p selector.Prompt) (selector.Answer, er
 		}
 		d.Examples = append(d.Examples, llm.Example{Features: written(e.Features, e.Categories), Macros: yields, Best: e.Best})
 	}
-	macro, reason, cost, err := m.selector.Select(ctx, d)
-	usage := selector.Usage{Calls: cost.Calls, Tokens: cost.Tokens, LatencyMS: int64(cost.Millis)}
-	return selector.Answer{Macro: macro, Reason: reason, Usage: usage}, m.located(err)
+	s, err := m.selector.Select(ctx, d)
+	usage := selector.Usage{Calls: s.Cost.Calls, Tokens: s.Cost.Tokens, LatencyMS: int64(s.Cost.Millis)}
+	return selector.Answer{Macro: s.Macro, Reason: s.Reason, Usage: usage}, m.located(err)
 }
 
 // written returns a point's features as a prompt shows them.
