@@ -108,7 +108,7 @@ func (p *Process) exchange(ctx context.Context, method string, out message) (in 
 			if len(bytes.TrimSpace(line)) == 0 {
 				continue
 			}
-			if in, err = parse(line, method, out.ID); !errors.Is(err, errNoise) || out.ID > 1 || banner == mostBanner {
+			if in, err = p.parse(line, method, out.ID); !errors.Is(err, errNoise) || out.ID > 1 || banner == mostBanner {
 				return in, err
 			}
 			banner++
@@ -140,14 +140,14 @@ func (p *Process) silence(method string) error {
 
 var errNoise = errors.New("standard output is for the protocol alone, so print to standard error")
 
-func parse(line []byte, method string, id int64) (m message, err error) {
+func (p *Process) parse(line []byte, method string, id int64) (m message, err error) {
 	switch err := json.Unmarshal(line, &m); {
 	case err != nil || m.ID == 0:
-		return m, fmt.Errorf("printed %s instead of an answer to %s; %w", excerpt(line), method, errNoise)
+		return m, fmt.Errorf("printed %s instead of an answer to %s; %w", p.excerpt(line), method, errNoise)
 	case m.ID != id:
 		return m, fmt.Errorf("answered %s with the id %d, and not %d", method, m.ID, id)
 	case m.Method == "" && (m.Result == nil) == (m.Error == nil):
-		return m, fmt.Errorf("answered %s with %s; give either a result or an error", method, excerpt(line))
+		return m, fmt.Errorf("answered %s with %s; give either a result or an error", method, p.excerpt(line))
 	}
 	return m, nil
 }
@@ -175,7 +175,7 @@ func (p *Process) conclude(method string, in message, result any) error {
 		err = fmt.Errorf("the result cannot be a JSON %s", wrong.Value)
 	}
 	if err != nil {
-		return p.fail(fmt.Errorf("answered %s with %s: %w", method, excerpt(in.Result), err))
+		return p.fail(fmt.Errorf("answered %s with %s: %w", method, p.excerpt(in.Result), err))
 	}
 	return nil
 }

@@ -234,3 +234,14 @@ func TestPythonHashesAlikeInEveryChild(t *testing.T) {
 		t.Errorf("the hashes are %v", hashes)
 	}
 }
+
+func TestNoPartOfASecretOutlivesACut(t *testing.T) {
+	key := "not-a-real-" + strings.Repeat("k", 2*excerptRunes)
+	p := &Process{stderr: newTail([]string{"MY_KEY=" + key, "A_VERY_" + strings.Repeat("LONG_", 60) + "KEY=not-a-real-"}, nil)}
+	_, err := p.parse([]byte("using "+key), "work", 1)
+	contains(t, err, "`using $MY_KEY`")
+	_, _ = p.stderr.Write([]byte(strings.Repeat("x", 2*tailBytes) + key + strings.Repeat("y", tailBytes-20)))
+	if kept := p.stderr.String(); strings.Contains(kept, "kk") {
+		t.Errorf("the output starts with %.40q", kept)
+	}
+}

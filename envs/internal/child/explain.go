@@ -29,11 +29,13 @@ type tail struct {
 	secrets *strings.Replacer
 }
 
+// secretName is also the rule of the Python module forkgap._secrets.
 var secretName = regexp.MustCompile(`(?i)key|token|secret|password`)
 
 func newTail(environ []string, log io.Writer) *tail {
 	var pairs []string
-	for _, entry := range slices.SortedFunc(slices.Values(environ), func(a, b string) int { return len(b) - len(a) }) {
+	size := func(entry string) int { return len(entry) - strings.IndexByte(entry, '=') } // One value may start another.
+	for _, entry := range slices.SortedFunc(slices.Values(environ), func(a, b string) int { return size(b) - size(a) }) {
 		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && secretName.MatchString(name) {
 			pairs = append(pairs, value, "$"+name)
 		}
@@ -48,7 +50,8 @@ func (t *tail) Write(data []byte) (int, error) {
 		_, _ = t.log.Write(data) // A full disk should not block the child.
 	}
 	if t.data = append(t.data, data...); len(t.data) > 2*tailBytes {
-		t.data = slices.Clone(t.data[len(t.data)-tailBytes:])
+		hidden := t.secrets.Replace(string(t.data)) // The cut could fall within a secret.
+		t.data = []byte(hidden[max(len(hidden)-tailBytes, 0):])
 	}
 	return len(data), nil
 }
@@ -96,4 +99,7 @@ func clip(text string, n int) string {
 	return strings.ToValidUTF8(text, "?")
 }
 
-func excerpt(line []byte) string { return "`" + clip(string(line), excerptRunes) + "`" }
+// excerpt quotes the start of a line. It hides first, since part of a secret is not found.
+func (p *Process) excerpt(line []byte) string {
+	return "`" + clip(p.stderr.secrets.Replace(string(line)), excerptRunes) + "`"
+}
