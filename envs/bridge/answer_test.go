@@ -109,3 +109,13 @@ func TestATurnCrossesWhole(t *testing.T) {
 		t.Errorf("a replan without a record gave %+v, %v", cost, err)
 	}
 }
+
+func TestNewChecksTheOptions(t *testing.T) {
+	for want, opt := range map[string]bridge.Options{
+		"no command": {},
+		"as JSON":    {Command: []string{"x"}, Settings: map[string]any{"f": func() {}}},
+		"timeout":    {Command: []string{"x"}, Timeout: -1},
+	} {
+		contains(t, failure(bridge.New(opt)), want)
+	}
+}

@@ -12,6 +12,7 @@ package bridge
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,7 @@ type Options struct {
 }
 
 // A Program serves in one role, so one of [Program.Driver], [Program.NewAgent],
-// [Program.Judge] and [Program.Extend] applies to it. It is safe for concurrent use.
+// [Program.JudgedDriver] and [Program.Extend] applies to it. It is safe for concurrent use.
 type Program struct {
 	opt Options
 
@@ -58,15 +59,23 @@ type Program struct {
 	closed bool
 }
 
-// New returns a program that is yet to be started.
-func New(opt Options) *Program {
+// New checks the options. It starts nothing yet.
+func New(opt Options) (*Program, error) {
 	if opt.Name == "" {
 		opt.Name = "the bridged program"
 	}
 	if opt.Settings == nil {
 		opt.Settings = map[string]any{}
 	}
-	return &Program{opt: opt, live: map[*child.Process]bool{}}
+	switch _, err := json.Marshal(opt.Settings); {
+	case len(opt.Command) == 0 || opt.Command[0] == "":
+		return nil, fmt.Errorf("%s has no command; give a program and its arguments", opt.Name)
+	case err != nil:
+		return nil, fmt.Errorf("the settings of %s cannot be sent as JSON: %w", opt.Name, err)
+	case opt.Timeout < 0:
+		return nil, fmt.Errorf("the timeout of %s is %v; give a time, or 0 for none", opt.Name, opt.Timeout)
+	}
+	return &Program{opt: opt, live: map[*child.Process]bool{}}, nil
 }
 
 // Version returns the version that the program declares. If a later process declares

@@ -16,7 +16,7 @@ var oneTask = envtest.Options{Tasks: []string{"fruit-3"}, Steps: 6}
 func TestEnvironmentsKeepTheContract(t *testing.T) {
 	t.Run("by replay, under a judge", func(t *testing.T) {
 		t.Parallel()
-		check(t, envtest.Verify(t.Context(), example(t, "judge").Judge(example(t, "environment").Driver()), oneTask))
+		check(t, envtest.Verify(t.Context(), example(t, "judge").JudgedDriver(example(t, "environment").Driver()), oneTask))
 	})
 	t.Run("with snapshots", func(t *testing.T) {
 		t.Parallel()
@@ -83,7 +83,7 @@ func TestAStoredSnapshotIsReleasedWithoutItsMaker(t *testing.T) {
 func TestAJudgeSeesOnlyItsOwnBranch(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	d := open(t, program(t, "Reporter")).Judge(example(t, "environment").Driver())
+	d := open(t, program(t, "Reporter")).JudgedDriver(example(t, "environment").Driver())
 	answer := func(env envs.Env, text string) error {
 		return env.Step(ctx, envs.Action{Kind: envs.Answer, Text: text})
 	}
@@ -111,7 +111,7 @@ func TestAJudgeSeesOnlyItsOwnBranch(t *testing.T) {
 func TestAnAbilityIsNeverFeigned(t *testing.T) {
 	t.Parallel()
 	bare := byHand(t, "environment", nil).Driver()
-	for _, d := range []envs.Driver{bare, example(t, "judge").Judge(bare)} {
+	for _, d := range []envs.Driver{bare, example(t, "judge").JudgedDriver(bare)} {
 		env := must(d.Open(t.Context()))(t)
 		_, witness := env.(envs.Witness)
 		if _, reader := env.(envs.StateReader); witness || reader {

@@ -30,7 +30,7 @@ func options(t *testing.T, args ...string) bridge.Options {
 }
 
 func open(t *testing.T, opt bridge.Options) *bridge.Program {
-	p := bridge.New(opt)
+	p := must(bridge.New(opt))(t)
 	t.Cleanup(func() { check(t, p.Close()) })
 	return p
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/forkgap/forkgap/envs/internal/child"
 )
 
-// Judge returns a driver like d, whose tasks the program verifies. The program sees
+// JudgedDriver returns a driver like d, whose tasks the program verifies. The program sees
 // the goal, the agent's answers and the last screen, and also the first and the last
 // state if d's environments are each an [envs.StateReader].
-func (p *Program) Judge(d envs.Driver) envs.Driver { return judgedDriver{d, p} }
+func (p *Program) JudgedDriver(d envs.Driver) envs.Driver { return judgedDriver{d, p} }
 
 type judgedDriver struct {
 	inner   envs.Driver

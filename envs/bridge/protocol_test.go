@@ -22,7 +22,7 @@ func TestBothSidesStillSpeakVersion1(t *testing.T) {
 	ctx, turn, log := t.Context(), fullTurn(), filepath.Join(t.TempDir(), "log")
 	as := func(role string) *bridge.Program { return open(t, options(t, abs("testdata/fixture.py"), role, log)) }
 
-	env := must(as("judge").Judge(as("environment").Driver()).Open(ctx))(t)
+	env := must(as("judge").JudgedDriver(as("environment").Driver()).Open(ctx))(t)
 	check(t, failure(env.Reset(ctx, "t", 1<<64-1)), env.Step(ctx, envs.Action{Kind: envs.Answer, Text: "42"}), env.Reseed(ctx, 7),
 		env.(envs.Injector).Inject(ctx, "lag"), env.(envs.Disturber).Disturb(ctx, 8), failure(env.(envs.Witness).Truth(ctx)),
 		failure(env.Fingerprint(ctx)), failure(env.Judge(ctx)))

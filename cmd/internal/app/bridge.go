@@ -52,7 +52,7 @@ func newBridgedJudge(a *assembly, part study.Part) (envs.Driver, error) {
 		return nil, err
 	}
 	a.versions["the judge"] = p.Version
-	return p.Judge(a.environment), nil
+	return p.JudgedDriver(a.environment), nil
 }
 
 func addBridgedParts(ctx context.Context, a *assembly, part study.Part, kit *recovery.Kit) error {
@@ -121,7 +121,10 @@ func (a *assembly) bridge(part study.Part, name string) (*bridge.Program, error)
 		}
 		opt.Stderr, a.closers = log, append(a.closers, log)
 	}
-	p := bridge.New(opt)
+	p, err := bridge.New(opt)
+	if err != nil {
+		return nil, part.Errorf("settings", "%v", err)
+	}
 	a.closers = append(a.closers, p)
 	return p, nil
 }
