@@ -22,7 +22,7 @@ func TestAndroidWorldsTasksAreForkedWithTheirHostState(t *testing.T) {
 		Env: []string{"PYTHONPATH=" + path, "PYTHONDONTWRITEBYTECODE=1"}, Registries: []string{"wifi:TASKS"},
 	}
 	d := l.driver()
-	if info, err := d.Describe(t.Context()); err != nil || info.Name != "androidworld" || !info.SideEffects || len(info.Tasks) != 3 {
+	if info, err := d.Describe(t.Context()); err != nil || info.Name != "androidworld" || !info.SideEffects || len(info.Tasks) != 2 {
 		t.Fatalf("it is described as %+v, with %v", info, err)
 	}
 	e, err := d.Open(t.Context())

@@ -100,7 +100,7 @@ func New(opt Options) (*Driver, error) {
 
 func (d *Driver) startPython(ctx context.Context) (*child.Process, error) {
 	return child.Start(ctx, child.Options{
-		Name: "MobileGym's Python", Command: []string{cmp.Or(d.opt.Python, "python3"), "-m", "forkgap.mobilegym.server"},
+		Name: "MobileGym's Python", Command: []string{cmp.Or(d.opt.Python, "python3"), "-m", "forkgap.mobilegym._server"},
 		Env: append([]string{"PYTHONHASHSEED=0", "TZ=" + d.page.Zone}, d.opt.Env...), // Judges read dates in the host's zone.
 		Settings: map[string]any{
 			"source": d.opt.Source, "split": d.opt.Split, "suites": d.opt.Suites, "text_answers": d.opt.TextAnswers, "start": d.page.Start.Unix(),

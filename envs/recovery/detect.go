@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // detect is the stock detector: a no-change check and an expected-effect check.
@@ -14,26 +15,26 @@ func detect(_ context.Context, t *envs.Transition) (s envs.Signal, err error) {
 	if s.Unchanged, err = sameScreen(t.Before, t.After); err != nil {
 		return s, err
 	}
-	after, want := view(t.After.Elements), t.Expect
+	after, want := tree.View(t.After.Elements), t.Expect
 	unmet := func(format string, args ...any) { s.Unmet = append(s.Unmet, fmt.Sprintf(format, args...)) }
 	if want.App != "" && t.After.App != "" && !strings.EqualFold(want.App, t.After.App) {
 		unmet("%q is in front, and not %q", t.After.App, want.App)
 	}
 	if len(after) > 0 { // Texts cannot be checked without a tree.
 		for _, text := range want.Shows {
-			if !after.shows(text) {
+			if !after.Shows(text) {
 				unmet("%q is not shown", text)
 			}
 		}
 		for _, text := range want.Hides {
-			if after.shows(text) {
+			if after.Shows(text) {
 				unmet("%q is still shown", text)
 			}
 		}
-		if want.Value != "" && !slices.ContainsFunc(after, func(e envs.Element) bool { return e.Value == want.Value }) {
+		if want.Value != "" && !slices.ContainsFunc(after, func(e envs.Element) bool { return e.Value == want.Value }) && !maskedAs(t, want.Value) {
 			unmet("no input holds %q", want.Value)
 		}
-		if after.busy() && !view(t.Before.Elements).busy() {
+		if after.Busy() && !tree.View(t.Before.Elements).Busy() {
 			unmet("the screen is still loading")
 		}
 	}
@@ -44,7 +45,7 @@ func detect(_ context.Context, t *envs.Transition) (s envs.Signal, err error) {
 // derive returns the effect of an action whose agent stated none, from the
 // action and its target alone.
 func derive(a envs.Action, screen *envs.Observation) envs.Effect {
-	v := view(screen.Elements)
+	v := tree.View(screen.Elements)
 	switch a.Kind {
 	case envs.Wait, envs.Answer, envs.Done, envs.Home:
 		return envs.Effect{MayStay: true}
@@ -54,10 +55,10 @@ func derive(a envs.Action, screen *envs.Observation) envs.Effect {
 		return envs.Effect{App: screen.App, MayStay: true}
 	case envs.Type:
 		value := typed(a, screen)
-		i := v.target(a)
-		return envs.Effect{App: screen.App, Value: value, MayStay: i >= 0 && v[i].Value == value}
+		i := v.Target(a)
+		return envs.Effect{App: screen.App, Value: value, MayStay: i >= 0 && v.Holds(i, value)}
 	case envs.Tap:
-		if i := v.target(a); i >= 0 && (v[i].Role == envs.RoleInput || v[i].Role == envs.RoleSwitch) {
+		if i := v.Target(a); i >= 0 && (v[i].Role == envs.RoleInput || v[i].Role == envs.RoleSwitch) {
 			return envs.Effect{App: screen.App, MayStay: v[i].Role == envs.RoleInput && v[i].Focused, Shows: nonEmpty(v[i].Label)}
 		}
 	}
@@ -73,8 +74,20 @@ func nonEmpty(text string) []string {
 
 // typed returns the whole text that a typing action should leave in its field.
 func typed(a envs.Action, screen *envs.Observation) string {
-	if i := view(screen.Elements).target(a); i >= 0 && !a.Clear {
+	if i := tree.View(screen.Elements).Target(a); i >= 0 && !a.Clear {
 		return screen.Elements[i].Value + a.Text
 	}
 	return a.Text
+}
+
+// maskedAs reports whether the field that a transition acted on then had a dot for each
+// character of a text. That is all that a password field shows.
+func maskedAs(t *envs.Transition, text string) bool {
+	before, after := tree.View(t.Before.Elements), tree.View(t.After.Elements)
+	i := before.Target(t.Action)
+	if i < 0 {
+		return false
+	}
+	j := after.Target(envs.Action{Element: before[i].ID})
+	return j >= 0 && after.Masked(j) && after.Holds(j, text)
 }

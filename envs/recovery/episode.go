@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // Settle is the fixed rule that decides when a screen is ready. After an action
@@ -44,14 +45,42 @@ type Episode struct {
 	Cost   envs.Cost
 	Done   bool
 
-	turn envs.Turn // What the agent's next turn carries.
+	turn    envs.Turn // What the agent's next turn carries.
+	checked *Kit      // The latest that was found sound.
 
 	// amend, if set, may change what the agent decided.
 	amend func(context.Context, envs.Decision) (envs.Decision, error)
 }
 
-// Begin takes the first observation.
-func (e *Episode) Begin(ctx context.Context) error { return e.observe(ctx, true) }
+// Begin checks the kit, and takes the first observation.
+func (e *Episode) Begin(ctx context.Context) error {
+	if err := e.equipped(); err != nil {
+		return err
+	}
+	return e.observe(ctx, true)
+}
+
+func (e *Episode) equipped() error {
+	if e.Kit == nil || e.Env == nil {
+		return inputError("the episode lacks a kit or an environment; give both, and start the kit from DefaultKit")
+	}
+	if e.checked != e.Kit {
+		if err := e.Kit.Check(); err != nil {
+			return err
+		}
+		e.checked = e.Kit
+	}
+	return nil
+}
+
+// ready reports why the episode cannot go on, if it cannot.
+func (e *Episode) ready() error {
+	err := e.equipped()
+	if err == nil && e.Screen == nil {
+		err = inputError("the episode has no screen yet; call Begin first")
+	}
+	return err
+}
 
 // observe sets Screen. One that cannot be the last of its step needs no screenshot,
 // unless it has nothing else.
@@ -77,6 +106,11 @@ func (e *Episode) Over() bool { return e.Done || len(e.History) >= e.MaxSteps }
 // Step has the agent act once, with its expected effect locked beforehand, and
 // lets the screen settle. After the action Done it returns no transition.
 func (e *Episode) Step(ctx context.Context) (*envs.Transition, error) {
+	if err := e.ready(); err != nil {
+		return nil, err
+	} else if e.Agent == nil {
+		return nil, inputError("the episode has no agent; give it one")
+	}
 	turn := e.turn
 	turn.Goal, turn.Step, turn.Screen, e.turn = e.Goal, len(e.History), e.Screen, envs.Turn{}
 	d, err := e.Agent.Act(ctx, turn)
@@ -107,6 +141,11 @@ func (e *Episode) Step(ctx context.Context) (*envs.Transition, error) {
 
 // Check runs the detector on the latest transition, and returns its alert or nil.
 func (e *Episode) Check(ctx context.Context, t *envs.Transition) (*envs.Alert, error) {
+	if err := e.ready(); err != nil {
+		return nil, err
+	} else if t == nil || len(e.History) == 0 {
+		return nil, inputError("there is no transition to check; give one that Step returned")
+	}
 	signal, err := e.Kit.Detect(ctx, t)
 	if err != nil {
 		return nil, fmt.Errorf("the detector failed: %w", err)
@@ -166,8 +205,11 @@ func (e *Episode) perform(ctx context.Context, a envs.Action, macro string) erro
 }
 
 func (e *Episode) settle(ctx context.Context) error {
-	rule, spun := e.Kit.Settle, view(e.Screen.Elements).busy()
+	rule, spun := e.Kit.Settle, tree.View(e.Screen.Elements).Busy()
 	look := func(after time.Duration, mayBeLast bool) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if after > 0 {
 			if err := e.Env.Step(ctx, envs.Pause(after)); err != nil {
 				return fmt.Errorf("the environment failed at wait: %w", err)
@@ -178,7 +220,7 @@ func (e *Episode) settle(ctx context.Context) error {
 	err := look(rule.Delay, rule.Limit < rule.Poll)
 	for polled, still := rule.Poll, false; err == nil && !still && polled <= rule.Limit; polled += rule.Poll {
 		last := e.Screen
-		if err = look(rule.Poll, true); err == nil && (spun || !view(e.Screen.Elements).busy()) {
+		if err = look(rule.Poll, true); err == nil && (spun || !tree.View(e.Screen.Elements).Busy()) {
 			still, err = sameScreen(last, e.Screen)
 		}
 	}

@@ -180,3 +180,41 @@ func TestOnlyNativeRecoveryTellsTheAgent(t *testing.T) {
 		t.Errorf("the turns were %+v", agent.turns)
 	}
 }
+
+func TestAnEpisodeRefusesWhatCannotRun(t *testing.T) {
+	restless, circular := recovery.DefaultKit(), recovery.DefaultKit()
+	restless.Settle, circular.Macro("dismiss").Fallback = recovery.Settle{}, "dismiss"
+	ctx, form := t.Context(), screen(button(1, "Next"))
+	for want, kit := range map[string]*recovery.Kit{"lacks a kit": nil, "a poll of": restless, "leads back": circular, "call Begin": recovery.DefaultKit()} {
+		e := &recovery.Episode{Kit: kit, Env: still(form), Agent: &actor{action: tap(1)}, MaxSteps: 1}
+		errs := []error{e.Run(ctx, nil), e.BreakLoops(ctx, nil), e.Recover(ctx, "dismiss", &envs.Alert{})}
+		if want != "call Begin" {
+			errs = append(errs, e.Begin(ctx))
+		}
+		for _, err := range errs {
+			if !errors.Is(err, recovery.ErrInput) || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v; want %q", err, want)
+			}
+		}
+	}
+}
+
+func TestAPasswordIsCheckedByItsLength(t *testing.T) {
+	typing := envs.Action{Kind: envs.Type, Element: "Password", Text: "cd"}
+	for after, want := range map[string]string{"••••": "", "•••": typing.String()} { // A retry types no dots.
+		s := &stage{}
+		s.show = func(int64) *envs.Observation {
+			return screen(field(1, "Password", []string{"••", after}[min(len(s.log), 1)]))
+		}
+		e := &recovery.Episode{Kit: recovery.DefaultKit(), Env: s, Agent: &actor{action: typing}, MaxSteps: 2}
+		err := e.Begin(t.Context())
+		step, other := e.Step(t.Context())
+		alert, third := e.Check(t.Context(), step)
+		if err = errors.Join(err, other, third); err == nil && alert != nil {
+			err = e.Recover(t.Context(), "retry", alert)
+		}
+		if err != nil || strings.Join(s.log[1:], "") != want {
+			t.Errorf("with %s in the field, it did %q (%v)", after, s.log, err)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // FeatureNames lists the features of an alert, as an outcome table names them.
@@ -21,7 +22,7 @@ func FeatureNames() []string {
 // feature that cannot be told is NaN. Each has four decimals, so that a deployed
 // selector sees just what a table held. The cost is that of the grounder.
 func (k *Kit) Features(ctx context.Context, a *envs.Alert) ([]float64, envs.Cost, error) {
-	before, after := view(a.Before.Elements), view(a.After.Elements)
+	before, after := tree.View(a.Before.Elements), tree.View(a.After.Elements)
 	pixels, known, err := pixelChange(a.Before, a.After)
 	if err != nil {
 		return nil, envs.Cost{}, err
@@ -42,32 +43,45 @@ func (k *Kit) Features(ctx context.Context, a *envs.Alert) ([]float64, envs.Cost
 	}
 
 	visible, moved := at != envs.Point{}, 0.0
-	if i := before.intended(a.Action, a.Before.Width); visible && i >= 0 {
+	if i := intended(before, a.Action, a.Before.Width); visible && i >= 0 {
 		aim := a.Action.At
 		if !a.Action.Aimed() || a.Action.Element != "" {
 			aim = before[i].Bounds.Centre()
 		}
-		if j := after.target(envs.Action{At: at}); j >= 0 {
+		if j := after.Target(envs.Action{At: at}); j >= 0 {
 			moved = float64(distance(after[j].Bounds, aim)) / float64(max(a.After.Height, 1))
-		}
-	}
-	repeats := 0
-	for _, earlier := range a.History {
-		if earlier == a.Action {
-			repeats++
 		}
 	}
 	features := []float64{
 		is(a.Signal.Unchanged), float64(len(a.Signal.Unmet)), treeChange(before, after), pixels, is(a.Before.App != a.After.App),
-		overlay.Confidence, is(after.busy()), is(visible), moved,
-		is(a.Action.Kind == envs.Type && !after.shows(typed(a.Action, a.Before))), float64(a.After.Millis - a.Before.Millis),
+		overlay.Confidence, is(after.Busy()), is(visible), moved,
+		is(a.Action.Kind == envs.Type && missing(&a.Transition)), float64(a.After.Millis - a.Before.Millis),
 		is(reversibility == Reversible), is(a.Action.Kind == envs.Tap), is(a.Action.Kind == envs.Type),
-		float64(len(a.History) + 1), float64(repeats), float64(a.Order),
+		float64(len(a.History) + 1), float64(repeats(a)), float64(a.Order),
 	}
 	for i, x := range features {
 		features[i] = math.Round(x*1e4) / 1e4
 	}
 	return features, cost, nil
+}
+
+// repeats counts the earlier actions that did the same as an alert's, in whatever words. One
+// place holds different things on different screens, so where the target is the very name of
+// a control, an earlier target must have held that name.
+func repeats(a *envs.Alert) (count int) {
+	exact := len(tree.View(a.Before.Elements).Named(a.Action.Target)) > 0
+	for _, earlier := range a.History {
+		if earlier == a.Action || sameAction(earlier, a.Action) && (!exact || earlier.Target == "" || newVocabulary(a.Action.Target).find(earlier.Target) >= 0) {
+			count++
+		}
+	}
+	return count
+}
+
+// missing reports whether what a transition typed is not on the screen after it.
+func missing(t *envs.Transition) bool {
+	text := typed(t.Action, t.Before)
+	return !tree.View(t.After.Elements).Shows(text) && !maskedAs(t, text)
 }
 
 func is(b bool) float64 {
@@ -79,14 +93,14 @@ func is(b bool) float64 {
 
 // treeChange is the share of both screens' elements that the other lacks,
 // wherever they lie. It is NaN without any.
-func treeChange(before, after view) float64 {
+func treeChange(before, after tree.View) float64 {
 	type content struct {
 		role               envs.Role
 		text, label, value string
 		checked            bool
 	}
 	balance, total, unmatched := map[content]int{}, 0, 0
-	for side, v := range []view{before, after} {
+	for side, v := range []tree.View{before, after} {
 		for _, e := range v {
 			if e.Role != envs.RoleClock {
 				balance[content{e.Role, e.Text, e.Label, e.Value, e.Checked}] += 2*side - 1

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // likeEnough is the likeness of names below which a grounding fails.
@@ -16,22 +17,22 @@ const likeEnough = 0.5
 // take input now, the one with the most similar name wins; then one with the
 // same role, and then the nearest.
 func ground(_ context.Context, t *envs.Transition, screen *envs.Observation) (envs.Point, envs.Cost, error) {
-	before, now := view(t.Before.Elements), view(screen.Elements)
+	before, now := tree.View(t.Before.Elements), tree.View(screen.Elements)
 	name, was := t.Action.Target, envs.Element{Bounds: envs.Rect{Left: t.Action.At.X, Top: t.Action.At.Y, Right: t.Action.At.X, Bottom: t.Action.At.Y}}
-	if i := before.intended(t.Action, t.Before.Width); i >= 0 {
+	if i := intended(before, t.Action, t.Before.Width); i >= 0 {
 		if was = before[i]; name == "" {
-			name = before.name(i)
+			name = before.Name(i)
 		}
 	}
 
 	var best envs.Point
 	top := 0.0
-	from, to := now.top()
+	from, to := now.Top()
 	for i := from; i < to; i++ {
-		if !now.interactive(i) || now[i].Disabled || t.Action.Kind == envs.Type && now[i].Role != envs.RoleInput {
+		if !now.Control(i) || now[i].Disabled || t.Action.Kind == envs.Type && now[i].Role != envs.RoleInput {
 			continue
 		}
-		score := likeness(name, now.name(i))
+		score := likeness(name, now.Name(i))
 		if name == "" && was.ID != "" && now[i].ID == was.ID {
 			score = 1
 		}

@@ -23,7 +23,7 @@ import (
 // Version changes whenever the stock parts could give another answer.
 const Version = 1
 
-// ErrInput is wrapped by errors in how a kit was put together.
+// ErrInput is wrapped by errors in how a kit or an episode was put together.
 var ErrInput = errors.New("bad recovery settings")
 
 func inputError(format string, args ...any) error {

@@ -18,8 +18,14 @@ const stuckAt = 3
 // place of appending it. When a screen is met a third time, the agent replans, and the
 // action that it last took there is banned there. A banned action becomes Back.
 //
-// The kit must have the macro replan. note is told of each thing that the breaker does.
+// The kit must have the macro replan. note, if set, is told of all that the breaker does.
 func (e *Episode) BreakLoops(ctx context.Context, note func(event string)) error {
+	if err := e.ready(); err != nil {
+		return err
+	}
+	if note == nil {
+		note = func(string) {}
+	}
 	b := &breaker{Episode: e, note: note, met: map[string]int{}, taken: map[string]*envs.Transition{}, banned: map[string][]envs.Action{}}
 	e.amend = b.amend
 	defer func() { e.amend = nil }()
@@ -39,6 +45,13 @@ func (e *Episode) BreakLoops(ctx context.Context, note func(event string)) error
 		}
 	}
 	return nil
+}
+
+// sameAction reports whether two actions do the same. Their targets are only words, which
+// a model may put otherwise each time.
+func sameAction(a, b envs.Action) bool {
+	a.Target = b.Target
+	return a == b
 }
 
 type breaker struct {
@@ -75,14 +88,14 @@ func (b *breaker) look(ctx context.Context) (err error) {
 
 func (b *breaker) amend(ctx context.Context, d envs.Decision) (envs.Decision, error) {
 	b.meant = d.Action
-	if slices.Contains(b.banned[b.here], d.Action) {
+	if slices.ContainsFunc(b.banned[b.here], func(a envs.Action) bool { return sameAction(a, d.Action) }) {
 		b.note("refused a banned action")
 		back := envs.Action{Kind: envs.Back}
 		b.turn.Interventions = append(b.turn.Interventions, back)
 		return envs.Decision{Action: back}, nil
 	}
 	t := b.taken[b.here]
-	if t == nil || b.last != b.here || t.Action != d.Action || !slices.Contains([]envs.Kind{envs.Tap, envs.LongPress, envs.Type}, d.Action.Kind) {
+	if t == nil || b.last != b.here || !sameAction(t.Action, d.Action) || !slices.Contains([]envs.Kind{envs.Tap, envs.LongPress, envs.Type}, d.Action.Kind) {
 		return d, nil
 	}
 	at, cost, err := b.Kit.Ground(ctx, t, b.Screen)

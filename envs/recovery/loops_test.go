@@ -1,6 +1,7 @@
 package recovery_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -44,5 +45,21 @@ func TestTheLoopBreakerLeavesProgressAndWaitingAlone(t *testing.T) {
 	}
 	if _, notes := breakLoops(t, still(screen(button(1, "Next"))), &actor{action: envs.Action{Kind: envs.Wait, Millis: 1}}); notes != nil {
 		t.Errorf("for waiting, it noted %q", notes)
+	}
+}
+
+// A rambler names its target otherwise on every turn.
+type rambler struct{ actor }
+
+func (r *rambler) Act(ctx context.Context, t envs.Turn) (envs.Decision, error) {
+	r.action.Target += "the inbox "
+	return r.actor.Act(ctx, t)
+}
+
+func TestRewordingDoesNotEvadeTheLoopBreaker(t *testing.T) {
+	inbox := screen(button(1, "Inbox"))
+	_, want := breakLoops(t, still(inbox), &actor{action: tap(1)})
+	if _, notes := breakLoops(t, still(inbox), &rambler{actor{action: tap(1)}}); !slices.Equal(notes, want) {
+		t.Errorf("it noted %q; want %q", notes, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/record"
 )
 
 // A Macro is one candidate recovery. Its JSON is the record that a study keeps.
@@ -123,20 +124,20 @@ func (x *Attempt) Replan(ctx context.Context) error {
 	e := x.episode
 	planner, ok := e.Agent.(envs.Replanner)
 	if !ok {
-		e.turn.Record = recordByRule(x.Alert)
+		e.turn.Record = record.Of(x.Alert)
 		return nil
 	}
 	if x.left.Calls < 1 || x.left.Tokens < 1 || x.left.Millis <= 0 {
 		return fmt.Errorf("%w: it has no model call left", ErrFailed)
 	}
 	turn := envs.Turn{Goal: e.Goal, Step: len(e.History), Screen: e.Screen, Interventions: e.turn.Interventions, Alert: x.Alert}
-	record, cost, err := planner.Replan(ctx, turn, x.left.Tokens)
+	written, cost, err := planner.Replan(ctx, turn, x.left.Tokens)
 	over := x.Charge(cost)
 	if err != nil {
 		return fmt.Errorf("the agent failed to replan: %w", err)
 	}
 	if over == nil {
-		e.turn.Record = &record
+		e.turn.Record = &written
 	}
 	return over
 }
@@ -152,6 +153,9 @@ func (x *Attempt) try(ctx context.Context, m *Macro) error {
 // Recover runs a macro, which the caller has found feasible, within its budget.
 // A macro that fails is no error: the episode goes on from wherever it got to.
 func (e *Episode) Recover(ctx context.Context, macro string, a *envs.Alert) error {
+	if err := e.ready(); err != nil {
+		return err
+	}
 	m := e.Kit.Macro(macro)
 	if m == nil {
 		return inputError("there is no macro %q", macro)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // oneAction is the budget of a macro that acts once and calls no model.
@@ -36,10 +36,15 @@ func repeatable(ctx context.Context, k *Kit, a *envs.Alert, _ *envs.Observation)
 	return r == Reversible, err
 }
 
-// again returns an alert's action, changed so that text is set and never appended.
+// again returns an alert's action, changed so that text is set and not appended. What a
+// password field held cannot be read, and so cannot be set again.
 func again(a *envs.Alert) envs.Action {
 	action := a.Action
-	if action.Kind == envs.Type {
+	if action.Kind != envs.Type {
+		return action
+	}
+	v := tree.View(a.Before.Elements)
+	if i := v.Target(action); i < 0 || !v.Masked(i) {
 		action.Text, action.Clear = typed(action, a.Before), true
 	}
 	return action
@@ -117,19 +122,6 @@ func replanMacro() Macro {
 		Name: "replan", Version: 1, Inputs: []string{"goal", "history", "alert"}, Precondition: "none", Budget: budget,
 		Run: func(ctx context.Context, x *Attempt) error { return x.Replan(ctx) },
 	}
-}
-
-// recordByRule is the task-state record for an agent that writes none.
-func recordByRule(a *envs.Alert) *envs.Record {
-	problems := a.Signal.Unmet
-	if a.Signal.Unchanged {
-		problems = append([]string{"the screen did not change"}, problems...)
-	}
-	r := &envs.Record{Done: []string{}, Problem: fmt.Sprintf("After %v, %s.", a.Action, strings.Join(problems, ", and ")), Remaining: []string{a.Goal}}
-	for _, action := range a.History {
-		r.Done = append(r.Done, action.String())
-	}
-	return r
 }
 
 // Composite returns a macro that runs others in turn, all within one budget. It

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // An Overlay is something that lies over the app.
@@ -28,17 +29,17 @@ var closers = newVocabulary(
 // findOverlay is the stock finder. It trusts the dialog role. Without that, it
 // looks for a group that covers other controls and has a closing button.
 func findOverlay(_ context.Context, screen *envs.Observation) (Overlay, error) {
-	v := view(screen.Elements)
-	if from, to := v.top(); to > 0 && v[from].Role == envs.RoleDialog {
-		if button := v.closer(from, to); button >= 0 {
-			return Overlay{1, v.tap(button)}, nil
+	v := tree.View(screen.Elements)
+	if from, to := v.Top(); to > 0 && v[from].Role == envs.RoleDialog {
+		if button := closer(v, from, to); button >= 0 {
+			return Overlay{1, tapOn(v, button)}, nil
 		}
 		return Overlay{1, envs.Action{Kind: envs.Back}}, nil
 	}
 	for i := len(v) - 1; i > 0; i-- {
-		if end := v.end(i); end > i+1 && v.covers(i) {
-			if button := v.closer(i, end); button >= 0 {
-				return Overlay{0.7, v.tap(button)}, nil
+		if end := v.End(i); end > i+1 && covers(v, i) {
+			if button := closer(v, i, end); button >= 0 {
+				return Overlay{0.7, tapOn(v, button)}, nil
 			}
 		}
 	}
@@ -46,13 +47,13 @@ func findOverlay(_ context.Context, screen *envs.Observation) (Overlay, error) {
 }
 
 // closer returns the best closing button in a range of elements, or -1.
-func (v view) closer(from, to int) int {
+func closer(v tree.View, from, to int) int {
 	best, rank := -1, len(closers)
 	for i := from; i < to; i++ {
 		if !v[i].Clickable || v[i].Disabled {
 			continue
 		}
-		name := strings.TrimSpace(v.name(i))
+		name := strings.TrimSpace(v.Name(i))
 		if slices.Contains([]string{"×", "✕", "✖", "x", "X"}, name) {
 			return i
 		}
@@ -64,15 +65,15 @@ func (v view) closer(from, to int) int {
 }
 
 // covers reports whether element i is drawn over a control that is not its ancestor.
-func (v view) covers(i int) bool {
+func covers(v tree.View, i int) bool {
 	for j := range i {
-		if v.interactive(j) && v[i].Bounds.Contains(v[j].Bounds.Centre()) && v.end(j) <= i {
+		if v.Control(j) && v[i].Bounds.Contains(v[j].Bounds.Centre()) && v.End(j) <= i {
 			return true
 		}
 	}
 	return false
 }
 
-func (v view) tap(i int) envs.Action {
-	return envs.Action{Kind: envs.Tap, At: v[i].Bounds.Centre(), Target: v.name(i)}
+func tapOn(v tree.View, i int) envs.Action {
+	return envs.Action{Kind: envs.Tap, At: v[i].Bounds.Centre(), Target: v.Name(i)}
 }

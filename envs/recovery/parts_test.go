@@ -159,6 +159,7 @@ func TestFeatures(t *testing.T) {
 	after := screen(row(0, envs.RoleText, "Sale"), button(2, "Inbox"))
 	after.Millis = 1500
 	alert := &envs.Alert{Transition: envs.Transition{Before: screen(button(1, "Inbox")), Action: tap(1), After: after}, History: []envs.Action{tap(1), tap(2)}, Order: 2}
+	alert.Action.Target, alert.History[0].Target, alert.History[1] = "Inbox", "the inbox tab", envs.Action{Kind: envs.Tap, At: at(1), Target: "Back"}
 	values, _, err := recovery.DefaultKit().Features(t.Context(), alert)
 	if err != nil || len(values) != len(recovery.FeatureNames()) {
 		t.Fatal(values, err)

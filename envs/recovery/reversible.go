@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // Reversibility says whether an action can be undone.
@@ -29,11 +30,11 @@ var (
 // classify is the stock check. It reads the name of what the action lands on, so
 // it misses a button that commits under an innocent name.
 func classify(_ context.Context, a envs.Action, screen *envs.Observation) (Reversibility, error) {
-	v := view(screen.Elements)
+	v := tree.View(screen.Elements)
 	if a.Kind == envs.Type && strings.Contains(a.Text, "\n") { // A device presses Enter there.
 		a.Kind = envs.Enter
 	}
-	switch i := v.intended(a, screen.Width); a.Kind {
+	switch i := intended(v, a, screen.Width); a.Kind {
 	case envs.Type, envs.Swipe, envs.Back, envs.Home, envs.OpenApp, envs.Wait, envs.Answer:
 		return Reversible, nil
 	case envs.Enter: // It submits whatever form has the focus.
@@ -44,9 +45,9 @@ func classify(_ context.Context, a envs.Action, screen *envs.Observation) (Rever
 		switch {
 		case i >= 0 && v[i].Role == envs.RoleInput:
 			return Reversible, nil
-		case committing.find(a.Target) >= 0, i >= 0 && committing.find(v.name(i)) >= 0:
+		case committing.find(a.Target) >= 0, i >= 0 && committing.find(v.Name(i)) >= 0:
 			return Irreversible, nil
-		case i >= 0 && len(words(v.name(i))) > 0:
+		case i >= 0 && len(words(v.Name(i))) > 0:
 			return Reversible, nil
 		}
 	}

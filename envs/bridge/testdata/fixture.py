@@ -10,21 +10,36 @@ import sys
 import forkgap as f
 from forkgap import Action, Alert, Attempt, Cost, Kit, Observation
 
-BUTTON = f.Element("go", "button", f.Rect(1, 2, 30, 40), "Go", "Next", "v", 0, True, True, True, True, True)
+BUTTON = f.Element(
+    "go",
+    "button",
+    f.Rect(1, 2, 30, 40),
+    text="Go",
+    label="Next",
+    value="v",
+    depth=0,
+    clickable=True,
+    scrollable=True,
+    checked=True,
+    focused=True,
+    disabled=True,
+)
 
 
 class Environment(f.Environment):
     version = "e1"
 
     def describe(self) -> f.Info:
-        tasks = [f.Task("t", 9, "app", "family", "t1"), f.Task("u", 9, no_rollback="it sends mail")]
-        return f.Info("fixture", tasks, True, True, True, ["lag"], 2)
+        tasks = [f.Task("t", 9, app="app", family="family", version="t1"), f.Task("u", 9, no_rollback="it sends mail")]
+        return f.Info(
+            "fixture", tasks, simulator=True, side_effects=True, exact_screens=True, faults=["lag"], max_open=2
+        )
 
     def reset(self, task: str, seed: int) -> str:
         return f"打开 {seed}"
 
-    def observe(self, screenshot: bool) -> Observation:
-        return Observation(36, 80, [BUTTON], "app", 5, b"\x89PNG\r\n\x1a\n")
+    def observe(self, want: f.Want) -> Observation:
+        return Observation(36, 80, elements=[BUTTON], app="app", millis=5, screenshot=b"\x89PNG\r\n\x1a\n")
 
     def step(self, action: Action) -> None: ...
     def reseed(self, seed: int) -> None: ...
@@ -33,13 +48,13 @@ class Environment(f.Environment):
     def release(self, data: bytes) -> None: ...
 
     def judge(self) -> f.Judgement:
-        return f.Judgement(1, ["wifi"])
+        return f.Judgement(1, side_effects=["wifi"])
 
     def state(self) -> object:
         return {"wifi": True}
 
     def truth(self) -> f.Truth:
-        return f.Truth(True, "lag", 1)
+        return f.Truth(True, fault="lag", depth=1)
 
     def save(self) -> bytes:
         return b"snapshot"
@@ -53,15 +68,15 @@ class Agent(f.Agent):
 
     def act(self, turn: f.Turn) -> f.Decision:
         assert turn.alert
-        return f.Decision(turn.alert.action, turn.alert.expect, Cost(1, 2, 3))
+        return f.Decision(turn.alert.action, expect=turn.alert.expect, cost=Cost(calls=1, tokens=2, millis=3))
 
     def load(self, memory: bytes, seed: int) -> None: ...
 
     def save(self) -> bytes:
         return b"memory"
 
-    def replan(self, turn: f.Turn, max_tokens: int) -> tuple[f.Record | None, Cost]:
-        return turn.record, Cost(1, 900, 3, 20)
+    def replan(self, turn: f.Turn, max_tokens: int) -> f.Plan:
+        return f.Plan(turn.record, cost=Cost(calls=1, tokens=900, millis=3, reply_tokens=20))
 
 
 class Judge(f.Judge):
@@ -69,7 +84,7 @@ class Judge(f.Judge):
     side_effects = screenshots = wants_judgement = True
 
     def judge(self, evidence: f.Evidence) -> f.Judgement:
-        return f.Judgement(0.5, evidence.answers)
+        return f.Judgement(0.5, side_effects=evidence.answers)
 
 
 class Thorough(f.Macro):
@@ -97,13 +112,13 @@ class Parts(f.Parts):
     screenshots = True
 
     def detect(self, transition: f.Transition) -> f.Signal:
-        return f.Signal(True, True, ["no"])
+        return f.Signal(True, unchanged=True, unmet=["no"])
 
     def find_overlay(self, screen: Observation) -> f.Overlay:
-        return f.Overlay(0.75, Action("back"))
+        return f.Overlay(0.75, close=Action("back"))
 
-    def ground(self, transition: f.Transition, screen: Observation) -> tuple[f.Point | None, Cost]:
-        return f.Point(3, 4), Cost(tokens=12)
+    def ground(self, transition: f.Transition, screen: Observation) -> f.Grounding:
+        return f.Grounding(f.Point(3, 4), cost=Cost(tokens=12))
 
     def classify(self, action: Action, screen: Observation) -> f.Reversibility:
         return "reversible"

@@ -60,7 +60,7 @@ class Parrot(forkgap.Agent):
     def act(self, turn: Turn) -> forkgap.Decision:
         self.memory = json.dumps(_codec.encode(Turn, turn, "turn")).encode()
         assert turn.alert
-        return forkgap.Decision(turn.alert.action, turn.alert.expect, Cost(1, 2, 3))
+        return forkgap.Decision(turn.alert.action, expect=turn.alert.expect, cost=Cost(calls=1, tokens=2, millis=3))
 
     def save(self) -> bytes:
         return self.memory
@@ -68,8 +68,8 @@ class Parrot(forkgap.Agent):
     def load(self, memory: bytes, seed: int) -> None:
         self.memory = memory
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[forkgap.Record | None, Cost]:
-        return turn.record, Cost(2, 5000, 40_000, max_tokens)
+    def replan(self, turn: Turn, max_tokens: int) -> forkgap.Plan:
+        return forkgap.Plan(turn.record, cost=Cost(calls=2, tokens=5000, millis=40_000, reply_tokens=max_tokens))
 
 
 class Reporter(forkgap.Judge):
@@ -80,7 +80,9 @@ class Reporter(forkgap.Judge):
 
     def judge(self, e: Evidence) -> Judgement:
         assert e.judgement
-        return Judgement(0.5, [json.dumps([e.task, e.seed, e.answers, e.start, e.state, e.judgement.success])])
+        return Judgement(
+            0.5, side_effects=[json.dumps([e.task, e.seed, e.answers, e.start, e.state, e.judgement.success])]
+        )
 
 
 class Greedy(forkgap.Macro):

@@ -9,6 +9,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/recovery"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // Act implements [envs.Agent]. A decision costs what the wrapped agent's did, and
@@ -27,7 +28,7 @@ func (g *Agent) Act(ctx context.Context, t envs.Turn) (envs.Decision, error) {
 	if err != nil {
 		return envs.Decision{Cost: d.Cost}, err
 	}
-	s.Screen, s.Millis, s.Busy = now, t.Screen.Millis, view(t.Screen.Elements).has(envs.RoleProgress)
+	s.Screen, s.Millis, s.Busy = now, t.Screen.Millis, tree.View(t.Screen.Elements).Busy()
 	if g.m.Trail = append(g.m.Trail, s); len(g.m.Trail) > longestTrail {
 		g.m.Committed, g.m.Trail = g.m.Committed || g.m.Trail[0].Risky && r.commits(0), g.m.Trail[1:]
 	}
@@ -46,7 +47,7 @@ func (g *Agent) takeIn(t envs.Turn, now picture) {
 	if last := m.Trail.last(); last != nil && slices.ContainsFunc(t.Interventions, func(a envs.Action) bool { return a.Kind != envs.Wait }) {
 		last.Blurred, last.Probe = true, false
 	}
-	if !view(t.Screen.Elements).has(envs.RoleProgress) {
+	if !tree.View(t.Screen.Elements).Busy() {
 		m.Waits = 0
 	}
 	m.Noise.watch(m.Trail, now)
@@ -61,7 +62,7 @@ func (g *Agent) decide(ctx context.Context, t envs.Turn, r reading) (step, envs.
 	}
 	s, err := g.remedy(ctx, t.Screen, r, stuck != "")
 	if err == nil && !s.Own && stuck != "" {
-		if g.learn(circles, circlesLesson); r.strategies() >= g.opt.Strategies {
+		if g.learn(Circles, circlesLesson); r.strategies() >= g.opt.Strategies {
 			s, err = g.escalate(ctx, t, r, stuck)
 		}
 	}
@@ -144,10 +145,10 @@ func (g *Agent) vet(ctx context.Context, d envs.Decision, screen *envs.Observati
 		wait.Cost = d.Cost
 		return step{Action: wait.Action}, wait, nil
 	}
-	if v := view(screen.Elements); pointed(d.Action) && d.Action.Element != "" && len(v) > 0 && v.target(d.Action) < 0 {
-		found := v.named(d.Action.Target)
+	if v := tree.View(screen.Elements); pointed(d.Action) && d.Action.Element != "" && len(v) > 0 && v.Target(d.Action) < 0 {
+		found := v.Named(d.Action.Target)
 		if len(found) != 1 {
-			g.learn(elementGone, goneLesson)
+			g.learn(ElementGone, goneLesson)
 			return refuse(fmt.Sprintf(refusedGone, describe(d, screen).Phrase))
 		}
 		d.Action.Element, d.Action.At = v[found[0]].ID, envs.Point{}

@@ -63,7 +63,11 @@ func checkLessons(lessons []Lesson) error {
 		if l.Kind == "" || l.Text == "" {
 			return fmt.Errorf("lesson %d lacks a kind or a text; give both", i+1)
 		} else if ways[l.Mode] == "" {
-			return fmt.Errorf("lesson %d has the mode %q; give one of %s", i+1, l.Mode, strings.Join(slices.Sorted(maps.Keys(ways)), ", "))
+			var modes []string
+			for _, mode := range slices.Sorted(maps.Keys(ways)) {
+				modes = append(modes, string(mode))
+			}
+			return fmt.Errorf("lesson %d has the mode %q; give one of %s", i+1, l.Mode, strings.Join(modes, ", "))
 		}
 	}
 	return nil

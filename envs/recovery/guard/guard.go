@@ -20,6 +20,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/recovery"
+	"github.com/forkgap/forkgap/envs/recovery/internal/record"
 )
 
 // Version changes whenever a guard could act otherwise on the same turns.
@@ -57,6 +58,9 @@ type Options struct {
 
 	// Classify says whether an action can be undone. If it is nil, the stock check does.
 	Classify func(ctx context.Context, a envs.Action, screen *envs.Observation) (recovery.Reversibility, error)
+
+	// FindOverlay describes the top overlay of a screen. If it is nil, the stock finder does.
+	FindOverlay func(ctx context.Context, screen *envs.Observation) (recovery.Overlay, error)
 }
 
 // A HandOver gives a person the turn on which the agent is stuck, with the reason in
@@ -69,7 +73,8 @@ func DefaultOptions() Options {
 	return Options{LoopSteps: 2, Strategies: 3, Wait: recovery.DefaultWindow}
 }
 
-// An Agent is another agent with a guard around it. It is an [envs.Agent].
+// An Agent is another agent with a guard around it. It is an [envs.Agent] and an
+// [envs.Replanner].
 type Agent struct {
 	agent envs.Agent
 	opt   Options
@@ -119,6 +124,9 @@ func New(agent envs.Agent, opt Options) (*Agent, error) {
 	if opt.Classify != nil {
 		g.kit.Classify = opt.Classify
 	}
+	if opt.FindOverlay != nil {
+		g.kit.FindOverlay = opt.FindOverlay
+	}
 	return g, nil
 }
 
@@ -150,6 +158,18 @@ func (g *Agent) Load(ctx context.Context, memory []byte, seed uint64) error {
 	}
 	g.m, g.seed = s.Guard, seed
 	return nil
+}
+
+// Replan implements [envs.Replanner]. The wrapped agent writes the record if it can, and
+// otherwise it is written by rule, as without a guard.
+func (g *Agent) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs.Record, envs.Cost, error) {
+	if planner, ok := g.agent.(envs.Replanner); ok {
+		t.Interventions = slices.Concat(g.m.Interventions, t.Interventions)
+		return planner.Replan(ctx, t, maxTokens)
+	} else if t.Alert == nil {
+		return envs.Record{}, envs.Cost{}, errors.New("the turn has no alert to replan after")
+	}
+	return *record.Of(t.Alert), envs.Cost{}, nil
 }
 
 // GaveUp reports whether it was the guard that ended the episode, and not the agent.

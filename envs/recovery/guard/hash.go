@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -55,12 +56,12 @@ func pictureOf(screen *envs.Observation) (picture, error) {
 // dead button takes from a field. An element's place does not depend on its left and
 // right, which a clock beside it may push about.
 func (p picture) addTree(screen *envs.Observation) {
-	v, seen := view(screen.Elements), map[string]int{}
+	v, seen := tree.View(screen.Elements), map[string]int{}
 	var layout, inputs uint64
 	for i := 0; i < len(v); i++ {
 		e := &v[i]
 		if e.Role == envs.RoleClock || e.Role == envs.RoleProgress {
-			i = v.end(i) - 1
+			i = v.End(i) - 1
 			continue
 		}
 		row := screen.App + "/" + string(e.Role) + "/" + strconv.Itoa(e.Depth) + "/" + strconv.Itoa(e.Bounds.Top) + "/"

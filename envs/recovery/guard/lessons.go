@@ -9,31 +9,31 @@ import (
 // A Lesson is what a guard learnt on a kind of task.
 type Lesson struct {
 	Kind string `json:"kind"`
-
-	// Mode is the failure: too_early, element_gone, circles, overlay, look_alike or dead_link.
-	Mode string `json:"mode"`
-
+	Mode Mode   `json:"mode"`
 	Text string `json:"text"`
 }
 
+// A Mode is a way in which a step fails.
+type Mode string
+
 // The failure modes.
 const (
-	tooEarly    = "too_early"
-	elementGone = "element_gone"
-	circles     = "circles"
-	overlay     = "overlay"
-	lookAlike   = "look_alike"
-	deadLink    = "dead_link"
+	TooEarly    Mode = "too_early"    // The screen was not ready.
+	ElementGone Mode = "element_gone" // The target was not there.
+	Circles     Mode = "circles"      // The agent got no further.
+	Overlay     Mode = "overlay"      // Something lay over the target.
+	LookAlike   Mode = "look_alike"   // Another control with its name was the right one.
+	DeadLink    Mode = "dead_link"    // The control does nothing.
 )
 
 // ways holds the way out of each failure mode.
-var ways = map[string]string{
-	tooEarly:    "Wait until it is enabled, or do first what enables it.",
-	elementGone: "Look at the screen again, and find it by its name or by scrolling.",
-	circles:     "Change strategy: go back, scroll, or use another element.",
-	overlay:     "Close what lies over it first.",
-	lookAlike:   "Tell the look-alikes apart by what is beside them, and take another.",
-	deadLink:    "Take another entrance.",
+var ways = map[Mode]string{
+	TooEarly:    "Wait until it is enabled, or do first what enables it.",
+	ElementGone: "Look at the screen again, and find it by its name or by scrolling.",
+	Circles:     "Change strategy: go back, scroll, or use another element.",
+	Overlay:     "Close what lies over it first.",
+	LookAlike:   "Tell the look-alikes apart by what is beside them, and take another.",
+	DeadLink:    "Take another entrance.",
 }
 
 // What the guard says. Any change needs a new [Version].
@@ -84,7 +84,7 @@ func kindOf(goal string) string {
 
 func (f failure) lesson(kind string) Lesson {
 	if f.misses == 0 {
-		return Lesson{kind, lookAlike, "The " + f.step.Phrase + " led to a screen that was left again. " + ways[lookAlike]}
+		return Lesson{kind, LookAlike, "The " + f.step.Phrase + " led to a screen that was left again. " + ways[LookAlike]}
 	}
 	return Lesson{kind, f.step.Mode, "The " + f.step.Phrase + " had no effect. " + ways[f.step.Mode]}
 }
@@ -94,7 +94,9 @@ func add(lessons []Lesson, l Lesson) []Lesson {
 	return append(slices.DeleteFunc(lessons, func(old Lesson) bool { return old == l }), l)
 }
 
-func (g *Agent) learn(mode, text string) { g.m.Learnt = add(g.m.Learnt, Lesson{g.m.Kind, mode, text}) }
+func (g *Agent) learn(mode Mode, text string) {
+	g.m.Learnt = add(g.m.Learnt, Lesson{g.m.Kind, mode, text})
+}
 
 // Lessons returns those that the guard was given, and then those of this episode. Give
 // them to the next guard, or to [WriteLessons].
@@ -136,7 +138,7 @@ func (r reading) lessonsHere() (texts []string) {
 func (g *Agent) tell(r reading, stuck string) []string {
 	told := slices.Clone(g.m.News)
 	if stuck != "" {
-		told = append(told, stuck, ways[circles])
+		told = append(told, stuck, ways[Circles])
 	}
 	if told = append(told, r.lessonsHere()...); len(told) == 0 && g.m.Briefed {
 		return nil

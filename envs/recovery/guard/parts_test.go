@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery"
 	"github.com/forkgap/forkgap/envs/recovery/guard"
 )
 
@@ -104,4 +105,32 @@ func TestBadInput(t *testing.T) {
 	fails(t, g.Load(t.Context(), []byte(`{"turns": 3}`), 0), "not saved by a guard")
 	_, err = g.Act(t.Context(), envs.Turn{})
 	fails(t, err, "no screen")
+}
+
+func TestAGuardedAgentStillReplans(t *testing.T) {
+	stuck := envs.Turn{Alert: &envs.Alert{Transition: envs.Transition{Action: envs.Action{Kind: envs.Back}}}}
+	for want, agent := range map[string]envs.Agent{"Replanned after back": planner{new(puppet)}, "After back": new(puppet)} {
+		g, err := guard.New(agent, guard.DefaultOptions())
+		check(t, err)
+		if record, _, err := g.Replan(t.Context(), stuck, 9); err != nil || !strings.HasPrefix(record.Problem, want) {
+			t.Errorf("it wrote %+v (%v); want %q", record, err, want)
+		}
+	}
+}
+
+func TestAnOverlayFinderOfOnesOwn(t *testing.T) {
+	f, opt, enter := readFixture(t), guard.DefaultOptions(), envs.Action{Kind: envs.Enter}
+	opt.FindOverlay = func(context.Context, *envs.Observation) (recovery.Overlay, error) {
+		return recovery.Overlay{Confidence: 1, Close: enter}, nil
+	}
+	g, err := guard.New(&puppet{next: f.Decisions["back"]}, opt)
+	check(t, err)
+	var d envs.Decision
+	for range 3 {
+		d, err = g.Act(t.Context(), f.turn(turn{On: "shop"}))
+		check(t, err)
+	}
+	if d.Action != enter {
+		t.Errorf("in a loop under an overlay, it did %v", d.Action)
+	}
 }

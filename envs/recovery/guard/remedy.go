@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 const (
@@ -27,38 +28,38 @@ func (g *Agent) remedy(ctx context.Context, screen *envs.Observation, r reading,
 	if last == nil {
 		return step{}, nil
 	}
-	v, i := view(screen.Elements), r.latest()
+	v, i := tree.View(screen.Elements), r.latest()
 	var acted step
 	if i >= 0 {
 		acted = r.steps[i]
 	}
-	busy, vain := v.has(envs.RoleProgress), acted.Judged && r.vain(i)
+	busy, vain := v.Busy(), acted.Judged && r.vain(i)
 
 	loading := busy && i >= 0 && g.m.Waits < mostWaits && (!acted.Busy || vain)
-	if loading || vain && acted.Mode == tooEarly && !last.waits() {
+	if loading || vain && acted.Mode == TooEarly && !last.waits() {
 		g.m.Waits++
-		g.learn(tooEarly, earlyLesson)
+		g.learn(TooEarly, earlyLesson)
 		return own(envs.Pause(g.opt.Wait)), nil
 	}
 
 	// An agent may want a dialog, so one is closed only when it is seen to be in the way.
-	if !busy && (vain && acted.Mode == overlay || stuck && !last.InDialog && r.unchanged() > 0) {
+	if !busy && (vain && acted.Mode == Overlay || stuck && !last.InDialog && r.unchanged() > 0) {
 		o, err := g.kit.FindOverlay(ctx, screen)
 		if err != nil {
 			return step{}, fmt.Errorf("the overlay finder failed: %w", err)
 		}
-		if o.Close.Kind != "" && !r.triedClosing() {
-			g.learn(overlay, overlayLesson)
+		if o.Confidence >= 0.5 && o.Close.Kind != "" && !r.triedClosing() {
+			g.learn(Overlay, overlayLesson)
 			s := own(o.Close)
-			s.Mode = overlay
+			s.Mode = Overlay
 			return s, nil
 		}
 	}
 
 	// Back undoes only a step that left its screen. After any other it would lose the place.
-	left := acted.Twin && !acted.Risky && len(v) > 0 && len(v.named(acted.Name)) == 0 && !v.has(envs.RoleDialog)
+	left := acted.Twin && !acted.Risky && len(v) > 0 && len(v.Named(acted.Name)) == 0 && !v.Has(envs.RoleDialog)
 	if left && !busy && !slices.ContainsFunc(r.steps[i+1:], func(s step) bool { return !s.Own }) &&
-		slices.ContainsFunc(acted.Shows, func(text string) bool { return !v.shows(text) }) {
+		slices.ContainsFunc(acted.Shows, func(text string) bool { return !v.Shows(text) }) {
 		return own(envs.Action{Kind: envs.Back}), nil
 	}
 
@@ -74,7 +75,7 @@ func (g *Agent) remedy(ctx context.Context, screen *envs.Observation, r reading,
 // triedClosing reports whether the guard has failed to close the present overlay.
 func (r reading) triedClosing() bool {
 	for i, s := range r.steps {
-		if s.Own && s.Mode == overlay && r.hashes[i] == r.now() && r.vain(i) {
+		if s.Own && s.Mode == Overlay && r.hashes[i] == r.now() && r.vain(i) {
 			return true
 		}
 	}
@@ -111,5 +112,5 @@ func (g *Agent) escalate(ctx context.Context, t envs.Turn, r reading, stuck stri
 		}
 	}
 	m.GaveUp = true
-	return own(envs.Action{Kind: envs.Done}), nil
+	return own(envs.Action{Kind: envs.Done, GaveUp: true}), nil
 }

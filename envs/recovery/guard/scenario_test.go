@@ -200,7 +200,7 @@ func (st *stage) fork(t *testing.T) {
 func (st *stage) learnt() []string {
 	modes := []string{}
 	for _, l := range st.Lessons() {
-		modes = append(modes, l.Mode)
+		modes = append(modes, string(l.Mode))
 	}
 	return modes
 }

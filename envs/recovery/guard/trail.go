@@ -16,7 +16,7 @@ type step struct {
 	Key    string   `json:"key,omitempty"`    // Equal for actions that do the same on one screen.
 	Name   string   `json:"name,omitempty"`   // Its target's.
 	Phrase string   `json:"phrase,omitempty"` // What a lesson calls it.
-	Mode   string   `json:"mode,omitempty"`   // The failure that it is, if it has no effect.
+	Mode   Mode     `json:"mode,omitempty"`   // The failure that it is, if it has no effect.
 	Shows  []string `json:"shows,omitempty"`  // What the agent expected to see.
 
 	Judged       bool `json:"judged,omitempty"`       // It should change the screen.

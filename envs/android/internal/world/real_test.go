@@ -35,8 +35,8 @@ func TestTheRealAndroidWorld(t *testing.T) {
 	must(err)
 	defer d.Close()
 	info, err := d.Describe(ctx)
-	if must(err); len(info.Tasks) != 117 {
-		t.Errorf("it has %d tasks; want AndroidWorld's 116 and one more", len(info.Tasks))
+	if must(err); len(info.Tasks) != 115 {
+		t.Errorf("it has %d tasks; want the 114 of AndroidWorld's that can be judged, and one more", len(info.Tasks))
 	}
 	must(envtest.Verify(ctx, d, envtest.Options{Tasks: []string{"WriteNote"}, Settle: time.Millisecond}))
 

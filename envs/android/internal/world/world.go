@@ -63,7 +63,7 @@ func Describe(ctx context.Context, opt Options) (*Catalog, error) {
 func launch(ctx context.Context, opt Options, d Device) (*child.Process, error) {
 	return child.Start(ctx, child.Options{
 		Name:    "AndroidWorld",
-		Command: []string{cmp.Or(opt.Python, "python3"), "-m", "forkgap.androidworld.tasks"},
+		Command: []string{cmp.Or(opt.Python, "python3"), "-m", "forkgap.androidworld._server"},
 		Dir:     opt.Dir,
 		// Some tasks draw random numbers while they iterate over a set of strings, and
 		// some turn dates into the host's local time, though the device is in UTC.

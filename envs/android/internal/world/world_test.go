@@ -88,8 +88,8 @@ func TestDescribe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	extra, stock, unjudgeable := c.Tasks[0], c.Tasks[1], c.Tasks[2]
-	if stock != (envs.Task{ID: "AddNote", App: "notes", MaxSteps: 12}) || unjudgeable.NoRollback == "" ||
+	extra, stock := c.Tasks[0], c.Tasks[1]
+	if stock != (envs.Task{ID: "AddNote", App: "notes", MaxSteps: 12}) || len(c.Tasks) != 2 || // One cannot be judged.
 		extra.Family != "extension" || extra.MaxSteps != 90 || extra.Version == "" {
 		t.Errorf("the tasks are %+v", c.Tasks)
 	}

@@ -4,7 +4,7 @@ import abc
 
 from forkgap import _codec
 from forkgap._role import Served, overridden
-from forkgap._types import Cost, Decision, Record, Turn
+from forkgap._types import Decision, Plan, Turn
 from forkgap._wire import Handlers, Json
 
 
@@ -28,13 +28,12 @@ class Agent(Served):
         never be unpickled.
         """
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost]:
+    def replan(self, turn: Turn, max_tokens: int) -> Plan:
         """Optional: take stock after turn.alert, in one model call with a reply of at most max_tokens.
 
-        Return the record, or None if the reply was none, which fails the macro; and
-        the whole cost, with its reply_tokens if it includes a prompt. Leave the
-        memory as it is, since a later turn carries the record.
-        Without this method, forkgap writes the record by rule.
+        The plan has the record, or None if the reply was none; and the whole cost, with
+        its reply_tokens if it includes a prompt. Leave the memory as it is, since a later
+        turn carries the record. Without this method, forkgap writes the record by rule.
         """
         raise NotImplementedError
 
@@ -50,11 +49,9 @@ def bind(agent: Agent) -> tuple[Json, Handlers]:
         agent.load(_codec.decode(bytes, params["memory"]), params["seed"])
 
     def replan(params: Json) -> Json:
-        record, cost = agent.replan(_codec.decode(Turn, params["turn"]), params["max_tokens"])
-        result = {"cost": _codec.encode(Cost, cost, "replan()[1]")}
-        if record is None:
-            return result | {"failed": "the agent wrote no record"}
-        return result | {"record": _codec.encode(Record, record, "replan()[0]")}
+        plan = agent.replan(_codec.decode(Turn, params["turn"]), params["max_tokens"])
+        result: Json = _codec.encode(Plan, plan, "replan()")
+        return result if plan.record else result | {"failed": "the agent wrote no record"}
 
     description = {"abilities": overridden(agent, Agent, "replan")}
     return description, {f"agent.{f.__name__}": f for f in (act, save, load, replan)}

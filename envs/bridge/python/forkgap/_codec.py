@@ -13,13 +13,11 @@ T = TypeVar("T")
 # Most fields are of these, and are passed on before any annotation is looked into.
 _PLAIN = (str, bool, int)
 
-# These are rare, and are left out of a message unless they are set.
-_RARE = ("gave_up", "reply_tokens")
-
 
 @functools.cache
 def _hints(kind: type) -> dict[str, Any]:
-    return typing.get_type_hints(kind)
+    hints = typing.get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
 def _bare(kind: Any) -> Any:
@@ -68,7 +66,6 @@ def encode(kind: Any, value: Any, place: str) -> Any:
                 name: encode(hint, getattr(value, name), f"{place}.{name}")
                 for name, hint in _hints(kind).items()
                 if getattr(value, name) is not None or type(None) not in typing.get_args(hint)
-                if name not in _RARE or getattr(value, name)
             }
     elif kind is bytes and isinstance(value, bytes | bytearray):
         return base64.b64encode(value).decode()

@@ -8,7 +8,7 @@ from typing import Any
 
 from forkgap import _codec
 from forkgap._role import Served, overridden
-from forkgap._types import Action, Info, Judgement, Observation, Truth
+from forkgap._types import Action, Info, Judgement, Observation, Truth, Want
 from forkgap._wire import Handlers, Json
 
 
@@ -28,7 +28,7 @@ class Environment(Served):
         """Start an instance of a task, and return its goal. The seed has 64 bits."""
 
     @abc.abstractmethod
-    def observe(self, screenshot: bool) -> Observation:
+    def observe(self, want: Want) -> Observation:
         """Return what an agent can see, and change nothing."""
 
     @abc.abstractmethod
@@ -112,7 +112,7 @@ def bind(env: Environment) -> tuple[Json, Handlers]:
     encode, decode = _codec.encode, _codec.decode
     return {"abilities": abilities, "info": encode(Info, env.describe(), "describe()")}, {
         "env.reset": lambda p: {"goal": encode(str, env.reset(p["task"], p["seed"]), "reset()")},
-        "env.observe": lambda p: encode(Observation, env.observe(p["screenshot"]), "observe()"),
+        "env.observe": lambda p: encode(Observation, env.observe(decode(Want, p)), "observe()"),
         "env.step": lambda p: _quietly(env.step, decode(Action, p["action"])),
         "env.judge": lambda _: encode(Judgement, env.judge(), "judge()"),
         "env.reseed": lambda p: _quietly(env.reseed, p["seed"]),

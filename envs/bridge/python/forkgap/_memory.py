@@ -13,8 +13,10 @@ import json
 import random
 import sys
 import zlib
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+from forkgap import _secrets, _types
 
 _FORMAT = b"forkgap memory 1\n"
 _LARGEST = 1 << 30  # Bytes, once unpacked.
@@ -24,14 +26,30 @@ _SEQUENCES = {kind.__name__: kind for kind in (tuple, set, frozenset)}
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, collections.OrderedDict, collections.Counter)}
 _FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str)}
 
+# forkgap's own classes are stored under tags, so that its modules can move. A public value's tag is its name.
+_OWN = "forkgap"
+_TAGS = {kind: name for name, kind in vars(_types).items() if getattr(kind, "__module__", "") == _types.__name__}
+
+_Class = TypeVar("_Class", bound=type)
+
+
+def stored_as(tag: str) -> Callable[[_Class], _Class]:
+    """Let memory hold one of forkgap's classes. The tag and the names of its fields are a stored format."""
+
+    def register(kind: _Class) -> _Class:
+        _TAGS[kind] = tag
+        return kind
+
+    return register
+
 
 def capture(
     owner: object, *, packages: Collection[str] = (), skip: Collection[str] = (), secrets: Collection[str] = ()
 ) -> bytes:
     """Return the attributes of owner, but for those in skip, such as a model's client.
 
-    packages names the packages or modules whose classes may occur. A text that holds
-    one of the secrets is an error.
+    packages names the packages or modules whose classes may occur, beside forkgap's values.
+    A text or bytes that hold one of the secrets are an error.
     """
     writer = _Writer(owner, packages, skip, secrets)
     data = {name: writer.write(value, name) for name, value in vars(owner).items() if name not in skip}
@@ -70,21 +88,23 @@ class _Writer:
     """Writes a value as itself or as [tag, ...]. What is met again is written as its number."""
 
     def __init__(self, owner: object, packages: Collection[str], skip: Collection[str], secrets: Collection[str]):
-        self.packages, self.secrets = packages, [secret for secret in secrets if secret]
+        self.packages, self.secrets = packages, [_secrets.as_bytes(secret) for secret in secrets if secret]
         self.skipped = {id(vars(owner)[name]): name for name in skip if name in vars(owner)}
         self.numbers: dict[int | str, int] = {id(owner): 0}
         self.alive: list[object] = []  # So that no id is used twice.
 
     def write(self, value: Any, place: str) -> Any:
         kind = type(value)
-        if kind is str and any(secret in value for secret in self.secrets):
-            raise TypeError(f"the agent's {place} holds an API key, which must stay out of the bank; skip it")
+        if kind is str and self.secrets:
+            self.screen(_secrets.as_bytes(value), place)
         if value is None or kind in (bool, int, float) or (kind is str and len(value) < _LONG_TEXT):
             return value
         if kind is bytes:
-            return ["bytes", base64.b64encode(value).decode()]
+            return ["bytes", self.packed(value, place)]
         if kind in (tuple, frozenset):
             return [kind.__name__, self.items(value, place)]
+        if isinstance(value, enum.Flag):  # A combination is no member.
+            return ["flag", *self.name(kind, place), value.value]
         if isinstance(value, enum.Enum):
             return ["enum", *self.name(kind, place), value.name]
         if isinstance(value, tuple) and hasattr(value, "_fields"):
@@ -114,12 +134,20 @@ class _Writer:
             return ["random", self.write(value.getstate(), place)]
         if kind.__module__ == "numpy" and hasattr(value, "tobytes") and value.dtype.kind in "biufcSU":
             shape = value.shape if kind.__name__ == "ndarray" else None
-            return ["array", value.dtype.str, shape, base64.b64encode(value.tobytes()).decode()]
+            return ["array", value.dtype.str, shape, self.packed(value.tobytes(), place)]
         name = self.name(kind, place)
         if not _is_plain(kind):
             raise self.refuse(kind, place)
         fields = {k: getattr(value, k) for k in _slots(kind) if hasattr(value, k)} | getattr(value, "__dict__", {})
         return ["object", *name, {k: self.write(v, f"{place}.{k}") for k, v in fields.items()}]
+
+    def screen(self, data: bytes, place: str) -> None:
+        if any(secret in data for secret in self.secrets):
+            raise TypeError(f"the agent's {place} holds an API key, which must stay out of the bank; skip it")
+
+    def packed(self, data: bytes, place: str) -> str:
+        self.screen(data, place)
+        return base64.b64encode(data).decode()
 
     def items(self, values: Any, place: str) -> list[Any]:
         if isinstance(values, set | frozenset):
@@ -130,6 +158,8 @@ class _Writer:
         return [[self.write(k, place), self.write(v, f"{place}[{k!r}]")] for k, v in values.items()]
 
     def name(self, kind: type, place: str) -> tuple[str, str]:
+        if kind in _TAGS:
+            return _OWN, _TAGS[kind]
         if not _within(kind.__module__, self.packages) or "<locals>" in kind.__qualname__:
             raise self.refuse(kind, place)
         return kind.__module__, kind.__qualname__
@@ -170,6 +200,8 @@ class _Reader:
                 return _SEQUENCES[tag](map(self.read, items))
             case ["enum", module, name, member] if issubclass(kind := self.find(module, name), enum.Enum):
                 return kind.__members__[member]
+            case ["flag", module, name, int(bits)] if issubclass(kind := self.find(module, name), enum.Flag):
+                return kind(bits)
             case ["named", module, name, items]:
                 return tuple.__new__(self.find(module, name), [self.read(item) for item in items])
             case ["again", number]:
@@ -205,6 +237,8 @@ class _Reader:
         return value
 
     def find(self, module: str, name: str) -> Any:
+        if module == _OWN:
+            return {tag: kind for kind, tag in _TAGS.items()}[name]
         found: Any = sys.modules.get(module)
         for part in name.split("."):
             found = vars(found).get(part) if found is not None else None

@@ -7,7 +7,19 @@ from forkgap import _wire
 from forkgap._codec import decode, encode
 from forkgap._errors import Failed
 from forkgap._role import Served, overridden
-from forkgap._types import Action, Alert, Budget, Cost, Observation, Overlay, Point, Reversibility, Signal, Transition
+from forkgap._types import (
+    Action,
+    Alert,
+    Budget,
+    Cost,
+    Grounding,
+    Observation,
+    Overlay,
+    Point,
+    Reversibility,
+    Signal,
+    Transition,
+)
 from forkgap._wire import Handlers, Json
 
 
@@ -105,7 +117,7 @@ class Parts(Served):
         """Describe the top overlay. Overlay(0) is none."""
         raise NotImplementedError
 
-    def ground(self, transition: Transition, screen: Observation) -> tuple[Point | None, Cost]:
+    def ground(self, transition: Transition, screen: Observation) -> Grounding:
         """Find, on a later screen, the place that a transition's action was meant for."""
         raise NotImplementedError
 
@@ -129,9 +141,8 @@ def bind(parts: Parts) -> tuple[Json, Handlers]:
     def screen(params: Json) -> Observation:
         return decode(Observation, params["screen"])
 
-    def ground(params: Json) -> Json:
-        at, cost = parts.ground(decode(Transition, params["transition"]), screen(params))
-        return {"at": encode(Point | None, at, "ground()[0]"), "cost": encode(Cost, cost, "ground()[1]")}
+    def ground(params: Json) -> object:
+        return encode(Grounding, parts.ground(decode(Transition, params["transition"]), screen(params)), "ground()")
 
     def feasible(params: Json) -> object:
         answer = macros[params["name"]].feasible(Kit(), decode(Alert, params["alert"]), screen(params))

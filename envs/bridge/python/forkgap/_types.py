@@ -1,6 +1,9 @@
-"""The values that cross the bridge. They mirror those of the Go package envs."""
+"""The values that cross the bridge. They mirror those of the Go package envs.
 
-from dataclasses import dataclass, field
+Optional fields are given by keyword, so that any class can gain one.
+"""
+
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 Kind = Literal[
@@ -56,6 +59,7 @@ class Action:
     """
 
     kind: Kind | str
+    _: KW_ONLY
     element: str = ""
     at: Point | None = None
     to: Point | None = None
@@ -84,7 +88,7 @@ class Action:
         return " ".join(words)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Effect:
     """What an action should do. Effect() expects only that the screen changes."""
 
@@ -107,6 +111,7 @@ class Element:
     id: str
     role: str
     bounds: Rect
+    _: KW_ONLY
     text: str = ""
     label: str = ""  # Its name, where text does not give one.
     value: str = ""  # What an input holds.
@@ -123,6 +128,13 @@ class Element:
         return self.label or self.text
 
 
+@dataclass(frozen=True, kw_only=True)
+class Want:
+    """What an observation should hold beyond the element tree."""
+
+    screenshot: bool = False
+
+
 @dataclass(frozen=True)
 class Observation:
     """What can be seen at one moment.
@@ -134,13 +146,14 @@ class Observation:
 
     width: int
     height: int
+    _: KW_ONLY
     elements: list[Element] = field(default_factory=list)
     app: str = ""
     millis: int = 0
     screenshot: bytes | None = field(default=None, repr=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cost:
     """What a decision took, retries included.
 
@@ -160,17 +173,36 @@ class Decision:
     """An agent's next action. Without expect, one is derived from the action."""
 
     action: Action
+    _: KW_ONLY
     expect: Effect | None = None
     cost: Cost = Cost()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Record:
     """The state of a task, as a replan writes it."""
 
     done: list[str] = field(default_factory=list)
     problem: str = ""
     remaining: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a replan came to. Without a record, it fails the macro."""
+
+    record: Record | None
+    _: KW_ONLY
+    cost: Cost = Cost()
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """Where a grounder found its target, if it did."""
+
+    at: Point | None
+    _: KW_ONLY
+    cost: Cost = Cost()
 
 
 @dataclass(frozen=True)
@@ -188,6 +220,7 @@ class Signal:
     """A detector's output. unmet describes what was expected and did not happen."""
 
     alert: bool
+    _: KW_ONLY
     unchanged: bool = False
     unmet: list[str] = field(default_factory=list)
 
@@ -198,6 +231,7 @@ class Alert(Transition):
 
     goal: str
     signal: Signal
+    _: KW_ONLY
     history: list[Action] = field(default_factory=list)  # The earlier actions.
     order: int = 1  # Among the episode's alerts.
 
@@ -213,6 +247,7 @@ class Turn:
     goal: str
     step: int
     screen: Observation
+    _: KW_ONLY
     interventions: list[Action] = field(default_factory=list)
     record: Record | None = None
     alert: Alert | None = None
@@ -224,6 +259,7 @@ class Task:
 
     id: str
     max_steps: int
+    _: KW_ONLY
     app: str = ""
     family: str = ""
     version: str = ""
@@ -236,6 +272,7 @@ class Info:
 
     name: str
     tasks: list[Task]
+    _: KW_ONLY
     simulator: bool = True  # False for a device, or an emulator of one.
     side_effects: bool = False  # Its judge can detect them.
     exact_screens: bool = False  # Equal states have equal pixels.
@@ -248,6 +285,7 @@ class Judgement:
     """A verifier's answer: a score from 0 to 1, and the changes not asked for."""
 
     success: float
+    _: KW_ONLY
     side_effects: list[str] = field(default_factory=list)
 
 
@@ -256,6 +294,7 @@ class Truth:
     """What really came of the latest action other than a wait."""
 
     mismatch: bool
+    _: KW_ONLY
     fault: str = ""  # The episode's latest fault,
     depth: int = 0  # and the actions since, waits aside.
 
@@ -265,6 +304,7 @@ class Overlay:
     """What lies over the app. From a confidence of 0.5, it counts as visible."""
 
     confidence: float
+    _: KW_ONLY
     close: Action | None = None
 
 
@@ -280,13 +320,14 @@ class Evidence:
     seed: int
     goal: str
     screen: Observation
+    _: KW_ONLY
     answers: list[str] = field(default_factory=list)  # Those of the agent, in order.
     start: Any = None
     state: Any = None
     judgement: Judgement | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Budget:
     """The most that a macro may use. The defaults are what every stock macro fits in."""
 

@@ -5,9 +5,10 @@ spends a step on it, and lists that in Turn.interventions. Otherwise the agent c
 way out, told in a short lesson in Turn.record. It behaves as the Go package guard does.
 """
 
-import operator
+import hashlib
+import json
 from collections.abc import Callable, Iterable
-from dataclasses import astuple, replace
+from dataclasses import asdict, astuple, replace
 
 from forkgap import _memory
 from forkgap._agent import Agent
@@ -30,18 +31,19 @@ from forkgap._types import (
     Decision,
     Effect,
     Observation,
+    Overlay,
+    Plan,
     Record,
     Reversibility,
     Signal,
     Turn,
 )
 
-__all__ = ["VERSION", "Guard", "Lesson", "read_lessons", "terminal", "write_lessons"]
+__all__ = ["VERSION", "Guard", "HandOver", "Lesson", "read_lessons", "terminal", "write_lessons"]
 
 VERSION = 1
 
 _HEAD = b"forkgap guard %d" % VERSION
-_PACKAGES = ("forkgap._guard", "forkgap._types")
 _MOST_WAITS = 3  # For one spinner, which may turn for ever.
 
 # A probe lasts as long as the last step did, so that a clock which ticked then ticks again, but no longer
@@ -60,6 +62,9 @@ class Guard(Agent):
 
     lessons are from earlier tasks, and the agent is told those of this kind. By default, that
     is the goal in lower case, without its numbers and what it has in double quotes.
+
+    classify and find_overlay replace the stock parts. The version covers every argument, but of a
+    function only whether it is given: when one changes, change the wrapped agent's version.
     """
 
     def __init__(
@@ -75,6 +80,7 @@ class Guard(Agent):
         lessons: Iterable[Lesson] = (),
         kind: str = "",
         classify: Callable[[Action, Observation], Reversibility] | None = None,
+        find_overlay: Callable[[Observation], Overlay] | None = None,
     ) -> None:
         if not isinstance(agent, Agent):
             raise TypeError(f"the guard's agent is {agent!r:.60}; give an instance of a subclass of forkgap.Agent")
@@ -88,10 +94,15 @@ class Guard(Agent):
         self._wait, self._kind = Action("wait", millis=wait_millis), kind
         self._given = words.check(lessons, "the guard's lessons")
         self._m, self._seed = Memory(), 0
-        self.version = f"{agent.version} guard {VERSION} {loop_steps}/{strategies}/{retries}/{wait_millis}".strip()
+        self._find_overlay = find_overlay
+        functions = [function is not None for function in (reset, hand_over, classify, find_overlay)]
+        settings = json.dumps([*counts.values(), kind, functions, [astuple(lesson) for lesson in self._given]])
+        self.version = f"{agent.version} guard {VERSION} {hashlib.sha256(settings.encode()).hexdigest()[:12]}".strip()
+        if overridden(agent, Agent, "replan"):  # Otherwise forkgap is to write the record by rule.
+            self.replan = self._replan  # type: ignore[method-assign]
 
     def save(self) -> bytes:
-        own = _memory.capture(self._m, packages=_PACKAGES)
+        own = _memory.capture(self._m)
         return b"%s\n%d\n%s%s" % (_HEAD, len(own), own, self._agent.save())
 
     def load(self, memory: bytes, seed: int) -> None:
@@ -100,7 +111,7 @@ class Guard(Agent):
         if memory:
             match memory.split(b"\n", 2):
                 case [head, length, rest] if head == _HEAD and length.isdigit():
-                    _memory.restore(own, rest[: int(length)], packages=_PACKAGES)
+                    _memory.restore(own, rest[: int(length)])
                     inner = rest[int(length) :]
                 case _:
                     raise ValueError(
@@ -111,6 +122,9 @@ class Guard(Agent):
 
     def close(self) -> None:
         self._agent.close()
+
+    def _replan(self, turn: Turn, max_tokens: int) -> Plan:
+        return self._agent.replan(replace(turn, interventions=self._m.interventions + turn.interventions), max_tokens)
 
     @property
     def gave_up(self) -> bool:
@@ -164,7 +178,7 @@ class Guard(Agent):
 
         # An agent may want a dialog, so one is closed only when it is seen to be in the way.
         in_the_way = (vain and acted.mode == "overlay") or (stuck and not last.in_dialog and r.unchanged() > 0)
-        if not busy and in_the_way and (close := stock.closing(screen)) and not r.tried_closing():
+        if not busy and in_the_way and (close := self._closing(screen)) and not r.tried_closing():
             m.learn("overlay")
             return Step(close, mode="overlay")
 
@@ -178,6 +192,12 @@ class Guard(Agent):
             millis = max(self._wait.millis, min(screen.millis - last.millis, _LONGEST_PROBE))
             return Step(Action("wait", millis=millis + _OFF_BEAT), probe=True)
         return None
+
+    def _closing(self, screen: Observation) -> Action | None:
+        if not self._find_overlay:
+            return stock.closing(screen)
+        overlay = self._find_overlay(screen)
+        return overlay.close if overlay.confidence >= 0.5 else None
 
     def _escalate(self, turn: Turn, r: Reading, stuck: str) -> Step:
         """End an attempt whose retry budget is spent: retry the task, or hand it over, or give up."""
@@ -197,7 +217,7 @@ class Guard(Agent):
             m.news.append(words.HANDED_BACK)
             return Step(self._wait, fresh=True, blurred=True)
         m.gave_up = True
-        return Step(Action("done"))
+        return Step(Action("done", gave_up=True))
 
     def _ask(self, turn: Turn, r: Reading, stuck: str) -> Decision:
         """Give the agent its turn, with the lessons that bear on it."""
@@ -207,13 +227,14 @@ class Guard(Agent):
             try:
                 plan = self._agent.replan(_stuck_turn(turn, r), Budget().tokens)
             except Failed:
-                plan = (None, extra)
-            turn, extra = replace(turn, record=plan[0]), plan[1]
+                plan = Plan(None)
+            turn, extra = replace(turn, record=plan.record), plan.cost
         if told := m.tell(self._given, r, stuck):
             turn = _with_lessons(turn, told)
         m.interventions, m.record, m.news, m.briefed = [], None, [], True
         decision = self._agent.act(turn)
-        return replace(decision, cost=Cost(*map(operator.add, astuple(decision.cost), astuple(extra))))
+        total = {name: count + getattr(extra, name) for name, count in asdict(decision.cost).items()}
+        return replace(decision, cost=Cost(**total))
 
     def _vet(self, decision: Decision, screen: Observation, r: Reading) -> tuple[Step, Decision]:
         """Let the agent's decision through, aim it anew, or wait in its place."""
@@ -247,5 +268,7 @@ def _stuck_turn(turn: Turn, r: Reading) -> Turn:
     last = max((i for i, step in enumerate(r.steps) if not step.own), default=0)
     *history, action = (step.action for step in r.steps[: last + 1])
     signal = Signal(alert=True, unchanged=True)
-    alert = Alert(turn.screen, action, Effect(), turn.screen, turn.goal, signal, history, r.strategies() + 1)
+    alert = Alert(
+        turn.screen, action, Effect(), turn.screen, turn.goal, signal, history=history, order=r.strategies() + 1
+    )
     return replace(turn, alert=alert)

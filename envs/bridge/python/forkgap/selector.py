@@ -9,7 +9,7 @@ import copy
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import IO, Any
 
 __all__ = ["Choice", "Prompter", "Prospect", "Selector", "load"]
@@ -51,6 +51,7 @@ class Choice:
     macro: str
     fold: int
     """The fold that the model was fitted without, or 0 for a task that none has seen."""
+    _: KW_ONLY
     fallback: str = ""
     """Is "invalid" or "infeasible" if the prompter's answer was, and the ranking chose."""
     prospects: dict[str, Prospect] = field(default_factory=dict)
@@ -104,7 +105,7 @@ class Selector:
         prospects = {
             macro: Prospect(*out[a :: len(ranking)]) for a, macro in enumerate(ranking) if out and macro in macros
         }
-        choice = Choice(self._pick(model, known, macros, prospects), fold, "", prospects)
+        choice = Choice(self._pick(model, known, macros, prospects), fold, fallback="", prospects=prospects)
         if model["method"] != "prompt":
             return choice
         if prompter is None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import random
 import sys
 import unittest
 import zlib
@@ -36,7 +37,9 @@ def action(kind: str, **fields: object) -> Any:
 
 def screen(text: str) -> Observation:
     box = Rect(0, 0, 100, 200)
-    return Observation(100, 200, [Element("root", "group", box), Element("ok", "button", box, text, depth=1)])
+    return Observation(
+        100, 200, elements=[Element("root", "group", box), Element("ok", "button", box, text=text, depth=1)]
+    )
 
 
 class Model:
@@ -111,13 +114,15 @@ class Wrapper(unittest.TestCase):
     def test_a_step_is_forked_between_its_action_and_its_summary(self) -> None:
         first, second = (self.doing(action("click", index=0)) for _ in range(2))
         decision = first.act(Turn("g", 0, screen("a")))
-        self.assertEqual((decision.action, decision.cost), (Action("tap", "ok"), Cost(1, 7, 1000)))
+        self.assertEqual(
+            (decision.action, decision.cost), (Action("tap", element="ok"), Cost(calls=1, tokens=7, millis=1000))
+        )
         memory = first.save()
         self.assertNotIn(KEY.encode(), zlib.decompress(memory.partition(b"\n")[2]))
         for after in "bc":
             self.model.prompts.clear()
             second.load(memory, 1)
-            self.assertEqual(second.act(Turn("g", 1, screen(after))).cost, Cost(2, 14, 2000))
+            self.assertEqual(second.act(Turn("g", 1, screen(after))).cost, Cost(calls=2, tokens=14, millis=2000))
             self.assertEqual(self.model.prompts, [f"a>{after}", f"g 2 ['<a>{after}>']"])
         second.load(b"", 1)
         second.act(Turn("h", 0, screen("a")))
@@ -125,8 +130,15 @@ class Wrapper(unittest.TestCase):
 
     def test_news_reaches_the_model_and_stays(self) -> None:
         agent, shown = self.doing(action("navigate_back")), screen("Next")
-        alert = Alert(shown, Action("back"), Effect(), shown, "g", Signal(True, True, ["no title"]))
-        turn = Turn("g", 1, shown, [Action("tap", "ok")], Record(["one"], "stuck", ["two"]), alert)
+        alert = Alert(shown, Action("back"), Effect(), shown, "g", Signal(True, unchanged=True, unmet=["no title"]))
+        turn = Turn(
+            "g",
+            1,
+            shown,
+            interventions=[Action("tap", element="ok")],
+            record=Record(done=["one"], problem="stuck", remaining=["two"]),
+            alert=alert,
+        )
         for first in (Turn("g", 0, shown), None):  # Without a history, the goal carries it.
             agent.load(b"", 0)
             for each in filter(None, (first, turn, Turn("g", 2, shown))):
@@ -134,6 +146,18 @@ class Wrapper(unittest.TestCase):
                 agent.load(agent.save(), 0)
             for part in ('tap on "Next"', "did not change; no title", "Done: one. Problem: stuck. Remaining: two."):
                 self.assertEqual(self.model.prompts[-1].count(part), 1)
+
+    def test_draws_do_not_depend_on_the_steps_that_a_macro_took(self) -> None:
+        agent = self.wrap(lambda a: a.env.execute_action(action("click", x=random.randrange(1, 10**9), y=1)))
+        first, memory, later = agent.act(Turn("g", 0, screen("a"))).action, agent.save(), set()
+        for step in (1, 2, 3):
+            agent.load(memory, 0)
+            later.add(agent.act(Turn("g", step, screen("a"))).action)
+        self.assertEqual(len(later - {first}), 1)
+
+    def test_an_attribute_that_is_taken_for_a_key_may_not_change(self) -> None:
+        agent = self.wrap(lambda a: vars(a).pop("own_key"))
+        self.assertRaisesRegex(TypeError, "own_key is named like a key", agent.act, Turn("g", 0, screen("a")))
 
     def test_several_actions_of_one_step_take_a_turn_each(self) -> None:
         agent = self.doing(action("open_app", app_name="Clock"), action("answer", text="4"), done=True)
@@ -146,7 +170,7 @@ class Wrapper(unittest.TestCase):
             (action("long_press", x=3.7, y=4), Action("long_press", at=Point(3, 4))),
             (
                 action("input_text", text="Zoë", index=0, clear_text=True),
-                Action("type", "ok", text="Zoe\n", clear=True),
+                Action("type", element="ok", text="Zoe\n", clear=True),
             ),
             (action("scroll", direction="down"), Action("swipe", at=Point(50, 100), to=Point(50, 0))),
             (action("swipe", direction="up"), Action("swipe", at=Point(50, 199), to=Point(50, 0))),

@@ -13,7 +13,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from forkgap.androidworld.convert import OUTPUT, Unreadable, convert, main
+from forkgap.androidworld.convert import _OUTPUT, Unreadable, _main, convert
 
 FIXTURE = Path(__file__).resolve().parents[4] / "estim/ingest/testdata/androidworld/run_1"
 
@@ -30,11 +30,11 @@ class Converter(unittest.TestCase):
 
     def test_the_real_checkpointers_files(self) -> None:
         with contextlib.redirect_stdout(io.StringIO()) as said:
-            self.assertEqual(main([str(FIXTURE), "-o", str(self.folder / "out.json")]), 0)
+            self.assertEqual(_main([str(FIXTURE), "-o", str(self.folder / "out.json")]), 0)
         self.assertIn("episodes: 6, of which missing data: 2", said.getvalue())
         result = json.loads((self.folder / "out.json").read_text())
         self.assertEqual([e["success"] for e in result["episodes"]], [0.5, 0.5, None, None, 1, 1])
-        self.assertEqual(result, json.loads((FIXTURE / OUTPUT).read_text()))  # The Go tests read that.
+        self.assertEqual(result, json.loads((FIXTURE / _OUTPUT).read_text()))  # The Go tests read that.
 
     def test_nothing_that_a_file_names_is_called(self) -> None:
         made = self.folder / "made"
@@ -77,6 +77,6 @@ class Converter(unittest.TestCase):
         self.assertRaisesRegex(Unreadable, "A_0.pkl.gz: it holds no list", convert, self.folder)
         file.write_bytes((FIXTURE / "Half_0.pkl.gz").read_bytes()[:200])
         with contextlib.redirect_stderr(io.StringIO()) as said:
-            self.assertEqual(main([str(self.folder)]), 2)
+            self.assertEqual(_main([str(self.folder)]), 2)
         self.assertIn("A_0.pkl.gz: it is damaged", said.getvalue())
-        self.assertFalse((self.folder / OUTPUT).exists())
+        self.assertFalse((self.folder / _OUTPUT).exists())

@@ -38,7 +38,7 @@ def screen(n: int) -> Observation:
         Element("name", "input", Rect(0, 20, 108, 60), label="Name", depth=2, clickable=True),
         Element("save", "button", Rect(0, 60, 108, 100), text=f"Save {n}", depth=1, clickable=True),
     ]
-    return Observation(108, 240, elements, screenshot=png.getvalue())
+    return Observation(108, 240, elements=elements, screenshot=png.getvalue())
 
 
 SCRIPT = [
@@ -111,15 +111,15 @@ class RealAgents(unittest.TestCase):
                     actions.append(decision.action)
                     memory, cost = (
                         agent.save(),
-                        Cost(cost.calls + decision.cost.calls, cost.tokens + decision.cost.tokens),
+                        Cost(calls=cost.calls + decision.cost.calls, tokens=cost.tokens + decision.cost.tokens),
                     )
                     self.assertNotIn(KEY.encode(), zlib.decompress(memory.partition(b"\n")[2]))
                     self.assertLess(len(memory), 5000)
             self.assertEqual(forked.requests, native.requests)
-            self.assertEqual(cost, Cost(9, 90))
-            typing, idle = Action("type", "name", text="Zoe\n"), Action("wait")
+            self.assertEqual(cost, Cost(calls=9, tokens=90))
+            typing, idle = Action("type", element="name", text="Zoe\n"), Action("wait")
             self.assertEqual(
-                actions, [Action("tap", "save"), idle, typing, idle, Action("answer", text="4"), Action("done")]
+                actions, [Action("tap", element="save"), idle, typing, idle, Action("answer", text="4"), Action("done")]
             )
 
     def test_seeact(self) -> None:
@@ -135,10 +135,12 @@ class RealAgents(unittest.TestCase):
         with mock.patch("requests.post", post):
             decision = first.act(Turn("the goal", 0, screen(0)))
             self.assertEqual(
-                (decision.action, decision.cost.calls, decision.cost.tokens), (Action("tap", "name"), 2, 20)
+                (decision.action, decision.cost.calls, decision.cost.tokens), (Action("tap", element="name"), 2, 20)
             )
             second.load(first.save(), 1)
-            self.assertEqual(second.act(Turn("the goal", 2, screen(1), [Action("back")])).action, Action("done"))
+            self.assertEqual(
+                second.act(Turn("the goal", 2, screen(1), interventions=[Action("back")])).action, Action("done")
+            )
         self.assertIn("recovery did this: back", prompts[2])
         self.assertIn("-> CLICK", prompts[2])
 

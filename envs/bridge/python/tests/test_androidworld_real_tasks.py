@@ -23,8 +23,8 @@ from forkgap.androidworld import _device
 from forkgap.androidworld._adb import Adb
 from forkgap.androidworld._instance import instantiate
 from forkgap.androidworld._registry import Registry
+from forkgap.androidworld._server import Session
 from forkgap.androidworld._upstream import need
-from forkgap.androidworld.tasks import Session
 from test_androidworld_phone import Phone
 
 SEED = 2**63 + 7
@@ -64,7 +64,7 @@ class RealTasks(unittest.TestCase):
 
     def test_each_is_described(self) -> None:
         catalog = self.registry.describe()
-        self.assertEqual(len(catalog["tasks"]), 116)
+        self.assertEqual(len(catalog["tasks"]), 114)
         for task in catalog["tasks"]:
             self.assertTrue(catalog["packages"][task["id"]], task)
             for seed in range(20):

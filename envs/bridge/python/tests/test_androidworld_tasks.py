@@ -49,10 +49,19 @@ class Colour(enum.Enum):
     RED = 1
 
 
+class Mode(enum.Flag):
+    READ = 1
+    WRITE = 2
+
+
 class State(unittest.TestCase):
     def test_values_come_back_and_no_constructor_runs(self) -> None:
         times = [Task.device_time, datetime.date(2023, 1, 2), datetime.time(3), datetime.timedelta(1, 2, 3)]
-        params: Any = {"rows": {Row(b"\xff")}, (1, 2): [Colour.RED, 2**70, 0.1, None, {"set": []}], "times": times}
+        params: Any = {
+            "rows": {Row(b"\xff")},
+            (1, 2): [Colour.RED, Mode(3), 2**70, 0.1, None, {"set": []}],
+            "times": times,
+        }
         text = json.dumps(_state.encode(Task(params), Task, "T"))
         BUILT.clear()
         self.assertEqual(_state.decode(json.loads(text), Task).params, params)

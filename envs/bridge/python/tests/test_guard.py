@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import forkgap
-from forkgap import Cost, Decision, Element, Observation, Record, Rect, Turn, _codec, guard
+from forkgap import Cost, Decision, Element, Observation, Plan, Record, Rect, Turn, _agent, _codec, guard
 from forkgap._guard import png
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -48,7 +48,7 @@ class Puppet(forkgap.Agent):
 
     def act(self, turn: Turn) -> Decision:
         self.given, self.turns = turn, self.turns + 1
-        return replace(self.next, cost=Cost(1, 10, 100))
+        return replace(self.next, cost=Cost(calls=1, tokens=10, millis=100))
 
     def save(self) -> bytes:
         return b"%d" % self.turns
@@ -58,9 +58,11 @@ class Puppet(forkgap.Agent):
 
 
 class Planner(Puppet):
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record, Cost]:
+    def replan(self, turn: Turn, max_tokens: int) -> Plan:
         assert turn.alert
-        return Record(problem=f"Replanned after {turn.alert.action.kind}."), Cost(1, 10, 100)
+        return Plan(
+            Record(problem=f"Replanned after {turn.alert.action.kind}."), cost=Cost(calls=1, tokens=10, millis=100)
+        )
 
 
 class Scenarios(unittest.TestCase):
@@ -75,7 +77,9 @@ class Scenarios(unittest.TestCase):
             rows = [bytes([ord(turn.get("corner", " ")[0])]) + bytes(127)] + [bytes(128)] * 127
             return replace(screen, screenshot=png_file(128, rows, 0, 1))
         extra = [(role, turn[key]) for key, role in (("corner", "text"), ("clock", "clock")) if key in turn]
-        return replace(screen, elements=[Element(r, r, Rect(100, 2, 128, 8), text) for r, text in extra] + elements)
+        return replace(
+            screen, elements=[Element(r, r, Rect(100, 2, 128, 8), text=text) for r, text in extra] + elements
+        )
 
     def decision(self, name: str) -> Decision:
         return _codec.decode(Decision, self.file["decisions"][name])
@@ -99,10 +103,10 @@ class Scenarios(unittest.TestCase):
                 self.assertEqual(agent.turns, turns, at)
             agent.given, agent.next = None, self.decision(t.get("agent", "done"))
             macros = [self.decision(t["macro"]).action] if "macro" in t else []
-            got = g.act(Turn(GOAL, i, self.screen(t), macros))
+            got = g.act(Turn(GOAL, i, self.screen(t), interventions=macros))
             calls = ("agent" in t) + t.get("replan", 0)
             self.assertEqual(got.action, self.decision(t.get("do") or t["agent"]).action, at)
-            self.assertEqual(got.cost, Cost(calls, 10 * calls, 100 * calls), at)
+            self.assertEqual(got.cost, Cost(calls=calls, tokens=10 * calls, millis=100 * calls), at)
             self.check_turn(agent.given, t, at)
         self.assertEqual((g.gave_up, agent.starts - 1), (s.get("gave_up", False), s.get("restarts", 0)))
         self.assertEqual(len(resets), s.get("restarts", 0) if s.get("reset") else 0)
@@ -151,6 +155,29 @@ class Parts(unittest.TestCase):
         ask = guard.terminal(io.StringIO("\n use More \nSTOP\n"), shown)
         self.assertEqual([ask(turn) for _ in range(4)], ["", "use More", None, None])
         self.assertIn("Task: Buy [2J tea\nTrouble: Stuck.\n", shown.getvalue())
+
+    def test_it_replans_if_its_agent_does(self) -> None:
+        self.assertEqual(_agent.bind(guard.Guard(Puppet()))[0]["abilities"], [])
+        g, screen = guard.Guard(Planner()), Observation(1, 1)
+        self.assertEqual(_agent.bind(g)[0]["abilities"], ["replan"])
+        alert = forkgap.Alert(screen, forkgap.Action("back"), forkgap.Effect(), screen, GOAL, forkgap.Signal(True))
+        self.assertEqual(
+            g.replan(Turn(GOAL, 1, screen, alert=alert), 9).record, Record(problem="Replanned after back.")
+        )
+
+    def test_every_argument_is_in_the_version(self) -> None:
+        options: list[dict[str, Any]] = [{}, {"retries": 1}, {"kind": "k"}]
+        options += [{name: print} for name in ("reset", "hand_over", "classify", "find_overlay")]
+        options += [{"lessons": [guard.Lesson("k", "circles", text)]} for text in "ab"]
+        self.assertEqual(len({guard.Guard(Puppet(), **given).version for given in options * 2}), len(options))
+
+    def test_an_overlay_finder_of_ones_own(self) -> None:
+        agent, enter = Puppet(), forkgap.Action("enter")
+        agent.next, g = (
+            Decision(forkgap.Action("back")),
+            guard.Guard(agent, find_overlay=lambda _: forkgap.Overlay(1, close=enter)),
+        )
+        self.assertEqual([g.act(Turn(GOAL, i, Observation(1, 1))).action for i in range(3)][-1], enter)
 
     def test_bad_input(self) -> None:
         with self.assertRaisesRegex(ValueError, "loop_steps is 0"):

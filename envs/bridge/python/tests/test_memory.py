@@ -3,6 +3,7 @@ import dataclasses
 import enum
 import importlib.util
 import json
+import os
 import random
 import sys
 import threading
@@ -10,14 +11,20 @@ import types
 import unittest
 import zlib
 from typing import Any, NamedTuple
+from unittest import mock
 
-from forkgap import _memory
+from forkgap import Action, Point, _memory, _secrets, guard
 
 HERE = [__name__]
 
 
 class Colour(str, enum.Enum):  # noqa: UP042
     RED = "red"
+
+
+class Mode(enum.Flag):
+    READ = 1
+    WRITE = 2
 
 
 class Pair(NamedTuple):
@@ -56,7 +63,7 @@ class MemoryTest(unittest.TestCase):
             [None, True, 2**70, -0.5, float("inf"), "设置\udc80", b"\0\xff", "long" * 99, "long" * 99],
             [(1, [2]), {3}, frozenset({4}), {(5, 6): {7: "bytes"}}, ["list", []], Colour.RED, Pair(1, [2])],
             [collections.deque([1], 3), collections.Counter("aab"), collections.OrderedDict(b=1, a=2)],
-            [collections.defaultdict(list, a=[1]), Slotted(b"x"), Step(Step({}))],
+            [collections.defaultdict(list, a=[1]), Slotted(b"x"), Step(Step({})), Mode.READ | Mode.WRITE, Mode(0)],
         ]
         self.assertEqual(repr(vars(fork(values=values))), repr({"values": values}))
 
@@ -97,6 +104,22 @@ class MemoryTest(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, r"headers\['a'\] holds an API key"):
             _memory.capture(types.SimpleNamespace(headers={"a": "Bearer k123"}), secrets=["k123"])
 
+    def test_secrets(self) -> None:
+        with mock.patch.dict(
+            os.environ, {"MY_PASSWORD_2": "not-real", "MY_KEY": "EMPTY", "MINE": "no secret"}, clear=True
+        ):
+            secrets = _secrets.known(types.SimpleNamespace(api_token="not-real-either", max_tokens=99999999))
+        self.assertEqual(secrets, {"not-real", "not-real-either"})
+        with self.assertRaisesRegex(TypeError, "request holds an API key"):
+            _memory.capture(types.SimpleNamespace(request=b"Bearer not-real"), secrets=secrets)
+
+    def test_forkgaps_own_classes_go_by_fixed_tags(self) -> None:
+        owner = types.SimpleNamespace(x=[Action("tap", at=Point(1, 2)), guard.Lesson("k", "circles", "t")])
+        self.assertEqual(vars(fork(x=owner.x)), vars(owner))
+        self.assertNotIn(b"forkgap.", zlib.decompress(_memory.capture(owner).partition(b"\n")[2]))
+        for tag in ("Observation", "guard step", "guard noise", "guard lesson"):
+            _memory.restore(owner, forged(["object", "forkgap", tag, {}]))
+
     def test_loading_calls_and_imports_nothing(self) -> None:
         step, built = Step(1), Step.built
         self.assertEqual((fork(step=step).step, Step.built), (step, built))
@@ -107,6 +130,8 @@ class MemoryTest(unittest.TestCase):
             forged(["object", __name__, "fork", {}]),
             forged(["named", __name__, "Step", []]),
             forged(["defaultdict", "print", []]),
+            forged(["object", "forkgap", "Agent", {}]),
+            forged(["flag", __name__, "Step", 1]),
             forged(["again", 99]),
             forged({"a": 1}),
             forged(1)[:-9],

@@ -1,9 +1,11 @@
 import copy
+import tempfile
 import unittest
+from pathlib import Path
 from typing import Any
 
 from forkgap import Action, Observation, Point, Record, Turn
-from forkgap.mobilegym import _agent_actions, _agent_model, agent
+from forkgap.mobilegym import _agent_actions, _agent_model, _server, agent
 
 SCREEN = Observation(360, 800)
 
@@ -21,7 +23,7 @@ class MobileGymAgentTest(unittest.TestCase):
             (
                 "SWIPE",
                 {"point1": [500, 750], "point2": [500, 250]},
-                Action("swipe", "", Point(180, 600), Point(180, 200)),
+                Action("swipe", element="", at=Point(180, 600), to=Point(180, 200)),
             ),
             ("TYPE", {"value": 12, "clear": True, "point": []}, Action("type", text="12", clear=True)),
             ("WAIT", {"value": 1.5}, Action("wait", millis=1500)),
@@ -32,7 +34,11 @@ class MobileGymAgentTest(unittest.TestCase):
             ("COMPLETE", {"return": "sent"}, Action("done", text="sent")),
             ("INFO", {"value": "which?"}, Action("wait")),
             ("DOUBLE_TAP", {"point": [100, 100]}, Action("double_tap", at=Point(36, 80))),
-            ("DRAG", {"point1": [100, 100], "point2": [500, 250]}, Action("drag", "", Point(36, 80), Point(180, 200))),
+            (
+                "DRAG",
+                {"point1": [100, 100], "point2": [500, 250]},
+                Action("drag", element="", at=Point(36, 80), to=Point(180, 200)),
+            ),
             ("RECENT", {}, Action("recent")),
             ("BACK", {}, Action("back")),
         ]
@@ -54,6 +60,17 @@ class MobileGymAgentTest(unittest.TestCase):
 
     def test_records(self) -> None:
         record = '{"done": ["a"], "problem": "b", "remaining": []}'
-        self.assertEqual(agent._record(f"So {{x}}:\n```json\n{record}\n```"), Record(["a"], "b", []))
+        self.assertEqual(
+            agent._record(f"So {{x}}:\n```json\n{record}\n```"), Record(done=["a"], problem="b", remaining=[])
+        )
         for reply in ("", record[:-3], f"<think>{record}</think>", '{"done": "a", "problem": "b", "remaining": []}'):
             self.assertIsNone(agent._record(reply))
+
+    def test_the_environments_version_covers_all_the_code_that_runs(self) -> None:
+        with tempfile.TemporaryDirectory() as source:
+            versions = {_server._version(Path(source))}
+            for name in ("task", "runner", "env"):
+                (folder := Path(source, "bench_env", name)).mkdir(parents=True)
+                (folder / "base.py").write_text(name)
+                versions.add(_server._version(Path(source)))
+        self.assertEqual(len(versions), 4)

@@ -16,8 +16,8 @@ class CodecTest(unittest.TestCase):
             (Decision(nothing), r"act\(\)\.action is None"),
             (Decision(Action("tap", at=wrong)), r"action\.at is 'Send'; give a Point"),
             (Decision(Action("tap", at=Point(wrong, 1))), r"at\.x is 'Send'"),
-            (Decision(Action("tap"), Effect(shows=wrong)), "shows is 'Send'; give a list"),
-            (Decision(Action("tap"), Effect(may_stay=wrong)), "give a bool"),
+            (Decision(Action("tap"), expect=Effect(shows=wrong)), "shows is 'Send'; give a list"),
+            (Decision(Action("tap"), expect=Effect(may_stay=wrong)), "give a bool"),
         ):
             with self.assertRaisesRegex(TypeError, message):
                 _codec.encode(Decision, value, "act()")

@@ -1,10 +1,19 @@
-// Package tree walks a screen's elements, which are listed depth first.
+// Package tree reads a screen's elements, which are listed depth first.
 package tree
 
-import "github.com/forkgap/forkgap/envs"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/forkgap/forkgap/envs"
+)
+
+// A View is the elements of one screen.
+type View []envs.Element
 
 // End returns the index after the last descendant of element i.
-func End(v []envs.Element, i int) int {
+func (v View) End(i int) int {
 	end := i + 1
 	for end < len(v) && v[end].Depth > v[i].Depth {
 		end++
@@ -13,8 +22,8 @@ func End(v []envs.Element, i int) int {
 }
 
 // Name returns an element's own name, or else that of its first named descendant.
-func Name(v []envs.Element, i int) string {
-	for j, end := i, End(v, i); j < end; j++ {
+func (v View) Name(i int) string {
+	for j, end := i, v.End(i); j < end; j++ {
 		if name := v[j].Name(); name != "" {
 			return name
 		}
@@ -23,11 +32,77 @@ func Name(v []envs.Element, i int) string {
 }
 
 // Top returns the range of the elements that take input: the top dialog's, or all.
-func Top(v []envs.Element) (from, to int) {
+func (v View) Top() (from, to int) {
 	for i := len(v) - 1; i >= 0; i-- {
 		if v[i].Role == envs.RoleDialog {
-			return i, End(v, i)
+			return i, v.End(i)
 		}
 	}
 	return 0, len(v)
+}
+
+// Control reports whether element i can be tapped or typed into.
+func (v View) Control(i int) bool { return v[i].Clickable || v[i].Role == envs.RoleInput }
+
+// Has reports whether some element has a role.
+func (v View) Has(role envs.Role) bool {
+	for i := range v {
+		if v[i].Role == role {
+			return true
+		}
+	}
+	return false
+}
+
+// Busy reports whether a spinner shows.
+func (v View) Busy() bool { return v.Has(envs.RoleProgress) }
+
+// Named lists the controls with a name that take input.
+func (v View) Named(name string) (found []int) {
+	from, to := v.Top()
+	for i := from; i < to && name != ""; i++ {
+		if v.Control(i) && v.Name(i) == name {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// Target returns the element that an action lands on, or -1.
+func (v View) Target(a envs.Action) int {
+	switch {
+	case a.Element != "":
+		return slices.IndexFunc(v, func(e envs.Element) bool { return e.ID == a.Element })
+	case !a.Aimed() && (a.Kind == envs.Type || a.Kind == envs.Enter):
+		return slices.IndexFunc(v, func(e envs.Element) bool { return e.Focused })
+	case !a.Aimed():
+		return -1
+	}
+	from, to := v.Top()
+	for i := to - 1; i >= from; i-- {
+		if v.Control(i) && v[i].Bounds.Contains(a.At) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Shows reports whether some element holds a text, in any case.
+func (v View) Shows(text string) bool {
+	holds := func(contains func(s string) bool) bool {
+		return slices.ContainsFunc(v, func(e envs.Element) bool { return contains(e.Text) || contains(e.Label) || contains(e.Value) })
+	}
+	if holds(func(s string) bool { return strings.Contains(s, text) }) {
+		return true
+	}
+	lower := strings.ToLower(text)
+	return holds(func(s string) bool { return strings.Contains(strings.ToLower(s), lower) })
+}
+
+// Masked reports whether element i shows a dot for each character, as a password field does.
+func (v View) Masked(i int) bool { return v[i].Value != "" && strings.Trim(v[i].Value, "•") == "" }
+
+// Holds reports whether a text is element i's whole value, as far as can be seen.
+func (v View) Holds(i int, text string) bool {
+	return v[i].Value == text || v.Masked(i) && utf8.RuneCountInString(v[i].Value) == utf8.RuneCountInString(text)
 }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from forkgap._guard import png
 from forkgap._guard.screen import GRID, View
+from forkgap._memory import stored_as
 from forkgap._types import Observation
 
 # A digest of each place: of each element, or without a tree, of each cell of the screenshot.
@@ -61,6 +62,7 @@ def _pixels(file: bytes) -> Picture:
     return {str(cell): _digest(cell, value) for cell, value in enumerate(sums)}
 
 
+@stored_as("guard noise")
 @dataclass
 class Noise:
     """What a guard has found out about places that change by themselves.

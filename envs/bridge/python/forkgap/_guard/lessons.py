@@ -9,7 +9,10 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
+from forkgap._memory import stored_as
 
+
+@stored_as("guard lesson")
 @dataclasses.dataclass(frozen=True)
 class Lesson:
     """What a guard learnt on a kind of task.

@@ -17,6 +17,11 @@ def pointed(action: Action) -> bool:
     return aimed(action) and action.kind in ("tap", "long_press", "type")
 
 
+def holds(element: Element, text: str) -> bool:
+    """Whether a text is an element's whole value, as far as can be seen. A password field shows only dots."""
+    return element.value in (text, "•" * len(text))
+
+
 class View:
     def __init__(self, elements: Sequence[Element]) -> None:
         self.elements = elements
@@ -58,4 +63,4 @@ class View:
         return next((i for i, e in enumerate(self.elements) if e.focused and action.kind in ("type", "enter")), None)
 
     def shows(self, text: str) -> bool:
-        return any(text.lower() in f"{e.text}\n{e.label}\n{e.value}".lower() for e in self.elements)
+        return any(text.lower() in part.lower() for e in self.elements for part in (e.text, e.label, e.value))

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from forkgap._guard.hash import Picture
 from forkgap._guard.lessons import quote
-from forkgap._guard.screen import GRID, NOWHERE, View, aimed, pointed
+from forkgap._guard.screen import GRID, NOWHERE, View, aimed, holds, pointed
+from forkgap._memory import stored_as
 from forkgap._types import Action, Decision, Observation, Point
 
 
+@stored_as("guard step")
 @dataclass
 class Step:
     action: Action
@@ -75,7 +77,7 @@ def describe(decision: Decision, screen: Observation) -> Step:
 
     if decision.expect:
         step.shows = list(decision.expect.shows)
-    settled = e and e.role == "input" and (a.kind == "tap" or (a.kind == "type" and a.clear and e.value == a.text))
+    settled = e and e.role == "input" and (a.kind == "tap" or (a.kind == "type" and a.clear and holds(e, a.text)))
     if settled or (decision.expect and decision.expect.may_stay):
         step.judged = False
     return step

@@ -8,7 +8,7 @@ from forkgap._types import Action, Decision, Effect, Point
 from forkgap.androidworld._registry import package_of
 
 _KEYS = {"navigate_back": "back", "navigate_home": "home", "keyboard_enter": "enter"}
-_TOUCHES = {"click": "tap", "double_tap": "tap", "long_press": "long_press"}  # forkgap has no double tap.
+_TOUCHES = {"click": "tap", "double_tap": "tap", "long_press": "long_press"}  # The adapter has no double tap.
 
 
 def convert(action: Any, elements: Sequence[Any], width: int, height: int) -> Decision | None:
@@ -23,13 +23,14 @@ def convert(action: Any, elements: Sequence[Any], width: int, height: int) -> De
             element, at = _aim(action, elements)
             if not element and not at:
                 raise ValueError(f"Invalid click action: {action}")
-            return Decision(Action(_TOUCHES[kind], element, at))
+            return Decision(Action(_TOUCHES[kind], element=element, at=at))
         case "input_text" if action.text:
             # AndroidWorld drops what is not ASCII, and always ends with Enter. That may
             # submit the field or add a line, so its whole value is not foretold.
             text = unicodedata.normalize("NFKD", action.text).encode("ascii", "ignore").decode()
-            typing = Action("type", *_aim(action, elements), text=text + "\n", clear=bool(action.clear_text))
-            return Decision(typing, Effect(shows=text.strip().splitlines()[:1]))
+            element, at = _aim(action, elements)
+            typing = Action("type", element=element, at=at, text=text + "\n", clear=bool(action.clear_text))
+            return Decision(typing, expect=Effect(shows=text.strip().splitlines()[:1]))
         case "scroll" | "swipe" if action.direction:
             ends = (
                 _scroll(action, elements, width, height)

@@ -1,7 +1,6 @@
 """Runs one of AndroidWorld's own agents as an agent of forkgap's."""
 
 import dataclasses
-import os
 import random
 import re
 import sys
@@ -9,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import forkgap
-from forkgap import _memory
+from forkgap import _memory, _notes, _secrets
 from forkgap._types import Action, Decision, Observation, Turn
 from forkgap.androidworld._instance import seeded
 from forkgap.androidworld._models import METHODS, Models
@@ -20,9 +19,6 @@ from forkgap.androidworld._upstream import need, replaced
 # screenshots for each step.
 _SUMMARISERS = ("android_world.agents.t3a", "android_world.agents.m3a")
 
-_SECRET = re.compile(r"(api_?key|_key|_token|secret)$", re.IGNORECASE)
-_SHORTEST_SECRET = 12
-
 _INFEASIBLE = re.compile(r"""["']goal_status["']\s*:\s*["']infeasible""")
 
 
@@ -32,6 +28,7 @@ class _Episode:
 
     attributes: bytes = b""  # As they were before the open step, if there is one.
     open: Step | None = None
+    turns: int = 0  # Its own. Seeds follow these, so that a replicate has the same draws after every macro.
     finished: bool = False  # The step that took the last action also said done.
     untold: list[str] = dataclasses.field(default_factory=list)
     told: list[str] = dataclasses.field(default_factory=list)  # Those that only the goal can carry.
@@ -72,14 +69,11 @@ class Agent(forkgap.Agent):
         self._models = Models(list({(id(owner), name): (owner, name) for owner, name in functions}.values()))
 
         owners = [owner for owner, _ in functions]
-        settings = [item for o in (inner, *owners) for item in getattr(o, "__dict__", {}).items()]
-        self._secrets = {value for name, value in [*settings, *os.environ.items()] if _is_secret(name, value)}
-        self._skip = {*skip} | {
-            name
-            for name, value in vars(inner).items()
-            if any(value is other for other in (self._stage, *owners)) or _is_secret(name, value)
-        }
-        self._packages = ["android_world", "forkgap", type(inner).__module__, *packages]
+        self._secrets = _secrets.known(inner, *owners)
+        self._keys = {name: value for name, value in _secrets.among(inner).items() if name not in skip}
+        fixtures = [name for name, value in vars(inner).items() if any(value is o for o in (self._stage, *owners))]
+        self._skip = {*skip, *fixtures, *self._keys}
+        self._packages = ["android_world", type(inner).__module__, *packages]
         self._keep = ("summary",) if keep is None and type(inner).step.__module__ in _SUMMARISERS else keep
         self._blank = self._capture()
         self.load(b"", 0)
@@ -95,8 +89,9 @@ class Agent(forkgap.Agent):
         return dataclasses.replace(decision, cost=self._models.take_cost())
 
     def _decide(self, turn: Turn) -> Decision:
-        episode, news = self._episode, _news(turn)
+        episode, news = self._episode, _notes.news(turn, _describe)
         episode.untold += news
+        episode.turns += 1
         if episode.finished and not news:
             return Decision(Action("done"))
         if episode.open:
@@ -104,7 +99,7 @@ class Agent(forkgap.Agent):
             decision = self._play(episode.open)
             if decision and not (news and decision.action.kind == "done"):
                 return decision
-        seed = random.Random(f"{self._seed} {turn.step}").getrandbits(63)
+        seed = random.Random(f"{self._seed} {episode.turns}").getrandbits(63)
         # A step without an action, such as one whose reply made no sense, still counts.
         return self._play(Step(self._tell(turn.goal), seed, [turn.screen])) or Decision(Action("wait"))
 
@@ -151,6 +146,11 @@ class Agent(forkgap.Agent):
         self._restore(self._episode.attributes)
 
     def _capture(self) -> bytes:
+        for name, value in self._keys.items():
+            if vars(self._inner).get(name) != value:  # Left out, it would leak from one branch into the next.
+                raise TypeError(
+                    f"the agent's {name} is named like a key, and changed; rename it, or skip it if it is one"
+                )
         if self._keep is not None:
             history = self._inner.history
             history[:] = [{key: entry[key] for key in self._keep if key in entry} for entry in history]
@@ -166,25 +166,6 @@ def _gave_up(result: object) -> bool:
     return isinstance(data, dict) and bool(_INFEASIBLE.search(str(data.get("action_output"))))
 
 
-def _is_secret(name: str, value: object) -> bool:
-    return isinstance(value, str) and len(value) >= _SHORTEST_SECRET and bool(_SECRET.search(name))
-
-
-def _news(turn: Turn) -> list[str]:
-    """Say what has happened that the agent did not do."""
-    news = []
-    if turn.interventions:
-        done = "; ".join(_describe(action, turn.screen) for action in turn.interventions)
-        news.append(f"After that action, an automatic recovery did this: {done}.")
-    if alert := turn.alert:
-        signs = ["the screen did not change"] * alert.signal.unchanged + alert.signal.unmet
-        news.append(f"That action may have failed: {'; '.join(signs) or 'it had an unexpected result'}.")
-    if record := turn.record:
-        met, left = ("; ".join(goals) or "nothing" for goals in (record.done, record.remaining))
-        news.append(f"The state of the task was reviewed. Done: {met}. Problem: {record.problem}. Remaining: {left}.")
-    return news
-
-
-def _describe(action: Action, screen: Observation) -> str:
-    name = next((e.name for e in screen.elements if e.id == action.element), "")
-    return str(dataclasses.replace(action, target=action.target or name))
+def _describe(actions: Sequence[Action], screen: Observation) -> str:
+    names = {e.id: e.name for e in screen.elements}
+    return "; ".join(str(dataclasses.replace(a, target=a.target or names.get(a.element, ""))) for a in actions)

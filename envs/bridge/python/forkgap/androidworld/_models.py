@@ -25,7 +25,7 @@ class Models:
         self._inside = False  # predict often calls predict_mm.
 
     def take_cost(self) -> Cost:
-        cost = Cost(self._calls, self._tokens, self._millis)
+        cost = Cost(calls=self._calls, tokens=self._tokens, millis=self._millis)
         self._calls = self._tokens = self._millis = 0
         return cost
 

@@ -16,10 +16,10 @@ from forkgap.androidworld._upstream import need
 # Raise it whenever this package could set up or score a task otherwise.
 _REVISION = 1
 
-# Through uiautomator these judges could score failures, but never a success.
+# Through uiautomator these judges could score failures, but never a success. Their tasks are not listed.
 _UNJUDGEABLE = {
-    "ContactsNewContactDraft": "its judge reads the hints of text fields, which uiautomator leaves out on API 33",
-    "ClockStopWatchRunning": "its judge reads a running stopwatch, and uiautomator reads only a screen at rest",
+    "ContactsNewContactDraft",  # It reads the hints of text fields, which uiautomator leaves out on API 33.
+    "ClockStopWatchRunning",  # It reads a running stopwatch, and uiautomator reads only a screen at rest.
 }
 
 
@@ -93,6 +93,8 @@ class Registry:
         names = {name for pattern in adb_utils._PATTERN_TO_ACTIVITY for name in pattern.split("|")}
         tasks, packages = [], {}
         for name, cls in sorted(self.classes.items()):
+            if any(ancestor.__name__ in _UNJUDGEABLE for ancestor in cls.__mro__):
+                continue
             try:
                 task = instantiate(cls, 0, None)  # Some know their apps and their budget only then.
                 apps, steps = [app for app in task.app_names if app], int(10 * task.complexity)
@@ -107,7 +109,6 @@ class Registry:
                     "family": self._origins.get(name) or _family(cls),
                     "max_steps": steps,
                     "version": self.task_version(name),
-                    "no_rollback": next((r for c in cls.__mro__ if (r := _UNJUDGEABLE.get(c.__name__))), ""),
                 }
             )
         apps_known = {name: package for name in names if (package := package_of(name))}

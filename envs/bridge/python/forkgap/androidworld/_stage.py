@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
+from forkgap._memory import stored_as
 from forkgap._types import Action, Decision, Observation
 from forkgap.androidworld import _screen
 from forkgap.androidworld._actions import convert
 from forkgap.androidworld._upstream import need
 
 
+@stored_as("androidworld step")
 @dataclass
 class Step:
     """All that one call of an agent's step has taken in, and done."""

@@ -54,6 +54,8 @@ def encode(value: Any, base: type, place: str) -> Any:
         return {"message": [value.DESCRIPTOR.full_name, encode(value.SerializeToString(), base, place)]}
     name = f"{kind.__module__}:{kind.__qualname__}"
     if _named(name) is kind:
+        if isinstance(value, enum.Flag):  # A combination is no member.
+            return {"flag": [name, value.value]}
         if isinstance(value, enum.Enum):
             return {"enum": [name, value.name]}
         if _is_plain(kind, base) and hasattr(value, "__dict__"):
@@ -92,6 +94,8 @@ def decode(data: Any, base: type) -> Any:
             .FromString(decode(body[1], base))
         )
     cls = _named(body[0])
+    if kind == "flag" and cls and issubclass(cls, enum.Flag):
+        return cls(int(body[1]))
     if kind == "enum" and cls and issubclass(cls, enum.Enum):
         return cls[body[1]]
     if kind == "object" and cls and _is_plain(cls, base):

@@ -16,8 +16,10 @@ from typing import Any
 from forkgap._wire import Json
 from forkgap.androidworld import _unpickle
 
-FORMAT, VERSION = "forkgap.androidworld", 1
-OUTPUT = "androidworld.json"
+__all__ = ["Unreadable", "convert"]
+
+_FORMAT, _VERSION = "forkgap.androidworld", 1
+_OUTPUT = "androidworld.json"
 
 # The runner's --task_random_seed is looked for below this. It is 30 by default.
 _SUITE_SEEDS = 100_000
@@ -27,7 +29,7 @@ class Unreadable(Exception):
     """A run cannot be converted. The message says where, and what to do."""
 
 
-def convert(run: Path, agent: str = "") -> Json:
+def convert(run: Path, *, agent: str = "") -> dict[str, Any]:
     """Return the episodes of a run_* folder. agent replaces the name that they carry."""
     if not run.is_dir():
         raise Unreadable(f"{run}: this is no folder; give the run_* folder that holds the .pkl.gz files")
@@ -39,7 +41,7 @@ def convert(run: Path, agent: str = "") -> Json:
     episodes = [_episode(raw, file, agent) for file in files for raw in _read(file)]
     _recover_seeds(episodes)
     sizes = {file.name: file.stat().st_size for file in files}
-    return {"format": FORMAT, "version": VERSION, "run": run.resolve().name, "files": sizes, "episodes": episodes}
+    return {"format": _FORMAT, "version": _VERSION, "run": run.resolve().name, "files": sizes, "episodes": episodes}
 
 
 def _read(file: Path) -> list[Json]:
@@ -109,18 +111,18 @@ def _recover_seeds(episodes: list[Json]) -> None:
             return
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m forkgap.androidworld.convert", description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN_DIR", help="a run_* folder of .pkl.gz files")
-    parser.add_argument("-o", "--output", type=Path, help=f"the file to write (default: RUN_DIR/{OUTPUT})")
+    parser.add_argument("-o", "--output", type=Path, help=f"the file to write (default: RUN_DIR/{_OUTPUT})")
     parser.add_argument("--agent", default="", help="the arm's name (default: the run's agent_name)")
     args = parser.parse_args(argv)
     if args.output and len(args.runs) > 1:
         parser.error("--output takes one run; leave it out to write a file into each")
     for run in args.runs:
-        output = args.output or run / OUTPUT
+        output = args.output or run / _OUTPUT
         try:
-            result = convert(run, args.agent)
+            result = convert(run, agent=args.agent)
             output.write_text(json.dumps(result, indent=1, allow_nan=False) + "\n", encoding="utf-8")
         except Unreadable as error:
             print(error, file=sys.stderr)
@@ -134,4 +136,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(_main())

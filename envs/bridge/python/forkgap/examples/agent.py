@@ -4,7 +4,7 @@ import json
 import random
 
 import forkgap
-from forkgap import Action, Cost, Decision, Effect, Record, Turn
+from forkgap import Action, Decision, Effect, Plan, Record, Turn
 
 
 def goods(goal: str) -> list[str]:
@@ -31,20 +31,22 @@ class Shopper(forkgap.Agent):
         if "Thank you" in shown:
             return Decision(Action("done"))
         if "Close" in shown:
-            return Decision(Action("tap", at=shown["Close"].bounds.centre()), Effect(hides=["Close"]))
+            return Decision(Action("tap", at=shown["Close"].bounds.centre()), expect=Effect(hides=["Close"]))
 
         left = [name for name in goods(turn.goal) if name not in self.tapped]
         if turn.alert or (not left and self.random.random() < self.care):
             self.tapped = [name for name, e in shown.items() if e.checked]
             left = [name for name in goods(turn.goal) if name not in self.tapped]
         if not left:
-            return Decision(Action("tap", at=shown["Order now"].bounds.centre()), Effect(shows=["Thank you"]))
+            return Decision(Action("tap", at=shown["Order now"].bounds.centre()), expect=Effect(shows=["Thank you"]))
         self.tapped.append(left[0])
-        return Decision(Action("tap", at=shown[left[0]].bounds.centre(), target=left[0]), Effect(hides=["Close"]))
+        tap = Action("tap", at=shown[left[0]].bounds.centre(), target=left[0])
+        return Decision(tap, expect=Effect(hides=["Close"]))
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record, Cost]:
+    def replan(self, turn: Turn, max_tokens: int) -> Plan:
         done = [e.name for e in turn.screen.elements if e.checked]
-        return Record(done, "A tap had no effect.", [name for name in goods(turn.goal) if name not in done]), Cost()
+        left = [name for name in goods(turn.goal) if name not in done]
+        return Plan(Record(done=done, problem="A tap had no effect.", remaining=left))
 
 
 if __name__ == "__main__":

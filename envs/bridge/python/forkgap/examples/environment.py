@@ -6,7 +6,7 @@ It has no snapshots, so forkgap forks it by reset and replay.
 import random
 
 import forkgap
-from forkgap import Action, Element, Info, Judgement, Observation, Rect, Task, Truth
+from forkgap import Action, Element, Info, Judgement, Observation, Rect, Task, Truth, Want
 
 AISLES = {
     "bakery": ["bread", "rolls", "bagels", "scones", "cake"],
@@ -46,20 +46,18 @@ class Shop(forkgap.Environment):
     def reseed(self, seed: int) -> None:
         self.random = random.Random(seed)
 
-    def observe(self, screenshot: bool) -> Observation:
-        elements = [
-            Element(
-                name, "switch", Rect(0, 60 * i, 360, 60 * i + 60), name, clickable=True, checked=name in self.basket
-            )
-            for i, name in enumerate(self.goods)
-        ]
-        elements.append(Element("order", "button", Rect(0, 560, 360, 620), "Order now", clickable=True))
+    def observe(self, want: Want) -> Observation:
+        elements = []
+        for i, name in enumerate(self.goods):
+            row = Rect(0, 60 * i, 360, 60 * i + 60)
+            elements.append(Element(name, "switch", row, text=name, clickable=True, checked=name in self.basket))
+        elements.append(Element("order", "button", Rect(0, 560, 360, 620), text="Order now", clickable=True))
         if self.ordered:
-            elements = [Element("thanks", "text", Rect(0, 0, 360, 60), "Thank you")]
+            elements = [Element("thanks", "text", Rect(0, 0, 360, 60), text="Thank you")]
         if self.advert:
-            elements.append(Element("advert", "dialog", Rect(0, 0, 360, 640), "Half price!"))
-            elements.append(Element("close", "button", Rect(260, 400, 340, 440), "Close", depth=1, clickable=True))
-        return Observation(360, 640, elements, app="shop", millis=self.millis)
+            elements.append(Element("advert", "dialog", Rect(0, 0, 360, 640), text="Half price!"))
+            elements.append(Element("close", "button", Rect(260, 400, 340, 440), text="Close", depth=1, clickable=True))
+        return Observation(360, 640, elements=elements, app="shop", millis=self.millis)
 
     def step(self, action: Action) -> None:
         if action.kind == "wait":
@@ -75,7 +73,7 @@ class Shop(forkgap.Environment):
             self.tap(hit)
 
     def target(self, action: Action) -> str:
-        for e in reversed(self.observe(False).elements):
+        for e in reversed(self.observe(Want()).elements):
             if e.id == action.element or (not action.element and action.at and e.bounds.contains(action.at)):
                 return e.id if e.clickable else ""
         return ""
@@ -98,7 +96,7 @@ class Shop(forkgap.Environment):
 
     def judge(self) -> Judgement:
         extra = [f"ordered {name}" for name in self.ordered if name not in self.wanted]
-        return Judgement(set(self.wanted) <= set(self.ordered), extra)
+        return Judgement(set(self.wanted) <= set(self.ordered), side_effects=extra)
 
     # The rest is optional.
 
@@ -108,7 +106,7 @@ class Shop(forkgap.Environment):
     def truth(self) -> Truth:
         landed = self.fault == "late_tap" and not self.late
         struck = bool(self.fault) and self.since_fault == 0 and not landed
-        return Truth(struck or self.advert, self.fault, self.since_fault)
+        return Truth(struck or self.advert, fault=self.fault, depth=self.since_fault)
 
     def inject(self, fault: str) -> None:
         self.planted = fault

@@ -11,7 +11,8 @@ class Receipt(forkgap.Judge):
     def judge(self, evidence: Evidence) -> Judgement:
         wanted = set(evidence.goal.removeprefix("Order ").removesuffix(".").split(", "))
         ordered = set(evidence.state["ordered"]) - set(evidence.start["ordered"])
-        return Judgement(len(wanted & ordered) / len(wanted), [f"ordered {name}" for name in sorted(ordered - wanted)])
+        extra = [f"ordered {name}" for name in sorted(ordered - wanted)]
+        return Judgement(len(wanted & ordered) / len(wanted), side_effects=extra)
 
 
 if __name__ == "__main__":

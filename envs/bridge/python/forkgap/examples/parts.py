@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import forkgap
-from forkgap import Action, Alert, Attempt, Budget, Cost, Kit, Observation, Overlay, Point, Signal, Transition
+from forkgap import Action, Alert, Attempt, Budget, Grounding, Kit, Observation, Overlay, Signal, Transition
 
 
 class LookThenRetry(forkgap.Macro):
@@ -32,16 +32,16 @@ class Careful(forkgap.Parts):
         names = {e.name for e in transition.after.elements}
         unmet = [f"{text!r} is not shown" for text in transition.expect.shows if text not in names]
         unmet += [f"{text!r} is shown" for text in transition.expect.hides if text in names]
-        return Signal(bool(unmet) or (unchanged and not transition.expect.may_stay), unchanged, unmet)
+        return Signal(bool(unmet) or (unchanged and not transition.expect.may_stay), unchanged=unchanged, unmet=unmet)
 
     def find_overlay(self, screen: Observation) -> Overlay:
         if any(e.role == "dialog" for e in screen.elements):
             return Overlay(1, close=Action("back"))
         return Overlay(0)
 
-    def ground(self, transition: Transition, screen: Observation) -> tuple[Point | None, Cost]:
+    def ground(self, transition: Transition, screen: Observation) -> Grounding:
         found = (e.bounds.centre() for e in screen.elements if e.clickable and e.name == transition.action.target)
-        return next(found, None), Cost()
+        return Grounding(next(found, None))
 
     def classify(self, action: Action, screen: Observation) -> forkgap.Reversibility:
         for e in reversed(screen.elements):

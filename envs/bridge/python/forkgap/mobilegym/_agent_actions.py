@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from forkgap import Action, Alert, Observation, Point, Turn
+from forkgap import Action, Observation, Point, Turn, _notes
 
 # MobileGym's runner ends an episode at an action that it cannot read. That is the
 # model's failure, and not missing data.
@@ -71,19 +71,6 @@ def describe(actions: Sequence[Action], screen: Observation) -> str:
     return text + " (places run from 0 to 1000)" if any(a.at for a in actions) else text
 
 
-def problem(alert: Alert) -> str:
-    parts = ["the screen did not change"] * alert.signal.unchanged + alert.signal.unmet
-    return ", and ".join(parts) or "the screen is not as expected"
-
-
 def notes(turn: Turn) -> list[str]:
     """Return what the agent must be told of recovery since its last turn."""
-    told = []
-    if turn.interventions:
-        told.append(f"These actions were taken for you: {describe(turn.interventions, turn.screen)}.")
-    if r := turn.record:
-        done, remaining = "; ".join(r.done) or "nothing", "; ".join(r.remaining) or "nothing"
-        told.append(f"The state of the task. Done: {done}. Problem: {r.problem} Remaining: {remaining}.")
-    if turn.alert:
-        told.append(f"Your last action may have failed, as {problem(turn.alert)}.")
-    return [f"[Note before step {turn.step + 1}] {text}" for text in told]
+    return [f"[Note before step {turn.step + 1}] {text}" for text in _notes.news(turn, describe)]

@@ -17,11 +17,16 @@ from pathlib import Path
 from typing import Any
 
 import forkgap
-from forkgap import Action, Cost, Decision, Observation, Record, Turn, _memory
+from forkgap import Action, Cost, Decision, Observation, Plan, Record, Turn, _memory, _notes, _secrets
 from forkgap.mobilegym import _agent_actions, _agent_model
 
-URL_VARIABLE = "FORKGAP_MODEL_URL"
-KEY_VARIABLE = "FORKGAP_MODEL_KEY"
+__all__ = ["Agent"]
+
+# Raise it whenever this package could send another request, or read a reply as another action.
+_REVISION = 1
+
+_URL_VARIABLE = "FORKGAP_MODEL_URL"
+_KEY_VARIABLE = "FORKGAP_MODEL_KEY"
 
 # What MobileGym's runner gives every class, over the class's own defaults.
 _RUNNER_ARGS = {"temperature": 0.0, "top_p": 1.0, "max_tokens": 4096}
@@ -37,7 +42,7 @@ Do not act. Take stock from the screenshot, and reply with this JSON alone, in u
 {{"done": ["a subgoal that is met"], "problem": "what went wrong", "remaining": ["a subgoal that is left"]}}"""
 
 
-class MobileGymAgent(forkgap.Agent):
+class Agent(forkgap.Agent):
     """Wraps a subclass of bench_env.agent.BaseAgent that takes llm and config.
 
     agent is a name in MobileGym's registry, or "module:Class". model_args are fields
@@ -49,76 +54,76 @@ class MobileGymAgent(forkgap.Agent):
         self,
         agent: str,
         model: str,
+        *,
         model_args: Mapping[str, Any] | None = None,
         send_seed: bool = True,
         skip: Sequence[str] = (),
         packages: Sequence[str] = (),
     ) -> None:
         try:
-            self.upstream = importlib.import_module("bench_env.agent")
+            self._upstream = importlib.import_module("bench_env.agent")
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError(
                 f"{error}; install MobileGym's Python requirements, and put its checkout on PYTHONPATH"
             ) from None
         module, _, name = agent.rpartition(":")
-        self.kind = getattr(importlib.import_module(module), name) if module else self.upstream.get_agent_class(name)
-        if "llm" not in inspect.signature(self.kind).parameters:
-            raise TypeError(f"{self.kind.__name__} takes no llm; choose an agent that calls a model")
-        if not os.environ.get(URL_VARIABLE):
-            raise ValueError(f"there is no model's address; set {URL_VARIABLE}, under connection.env")
+        self._kind = getattr(importlib.import_module(module), name) if module else self._upstream.get_agent_class(name)
+        if "llm" not in inspect.signature(self._kind).parameters:
+            raise TypeError(f"{self._kind.__name__} takes no llm; choose an agent that calls a model")
+        if not os.environ.get(_URL_VARIABLE):
+            raise ValueError(f"there is no model's address; set {_URL_VARIABLE}, under connection.env")
 
-        self.key = os.environ.get(KEY_VARIABLE, "")
-        self.model = _agent_model.Model(os.environ[URL_VARIABLE], self.key, model)
-        self.model_args, self.send_seed = {**_RUNNER_ARGS, **(model_args or {})}, send_seed
-        self.skip = (*_FIXTURES, *skip)
-        self.packages = ("bench_env", self.kind.__module__.partition(".")[0], *packages)
-        self.base = importlib.import_module("bench_env.env.base")
-        self.apps = importlib.import_module("bench_env.env.mobile_gym").MobileGymEnv.APP_NAME_MAP
-        self.version = f"{self.kind.__name__} {self._digest()}"
+        self._model = _agent_model.Model(os.environ[_URL_VARIABLE], os.environ.get(_KEY_VARIABLE, ""), model)
+        self._model_args, self._send_seed = {**_RUNNER_ARGS, **(model_args or {})}, send_seed
+        self._skip = (*_FIXTURES, *skip)
+        self._packages = ("bench_env", self._kind.__module__.partition(".")[0], *packages)
+        self._base = importlib.import_module("bench_env.env.base")
+        self._apps = importlib.import_module("bench_env.env.mobile_gym").MobileGymEnv.APP_NAME_MAP
+        self.version = f"{self._kind.__name__} {_REVISION}-{self._digest()}"
         self.load(b"", 0)
 
     def _digest(self) -> str:
-        """Digest the code of the class and its bases, which holds their prompts, and of this wrapper."""
-        files = [inspect.getfile(kind) for kind in self.kind.__mro__ if issubclass(kind, self.upstream.BaseAgent)]
-        files += [__file__, _agent_actions.__file__, _agent_model.__file__]
+        """Digest the code of the class and its bases, which holds their prompts."""
+        files = [inspect.getfile(kind) for kind in self._kind.__mro__ if issubclass(kind, self._upstream.BaseAgent)]
         return hashlib.sha256("".join(Path(file).read_text("utf-8") for file in files).encode()).hexdigest()[:12]
 
     def load(self, memory: bytes, seed: int) -> None:
         # Each episode and branch gets a new object, made once the screen's size is known.
-        self.inner: Any = None
-        self.memory, self.seed = memory, seed
+        self._inner: Any = None
+        self._memory, self._seed = memory, seed
 
     def save(self) -> bytes:
-        if self.inner is None:
-            return self.memory
-        secrets = [self.key] if len(self.key) >= 8 else []  # A local server's is often a word such as EMPTY.
-        return _memory.capture(self.inner, packages=self.packages, skip=self.skip, secrets=secrets)
+        if self._inner is None:
+            return self._memory
+        return _memory.capture(self._inner, packages=self._packages, skip=self._skip, secrets=_secrets.known())
 
     def _wake(self, turn: Turn) -> Any:
-        if self.inner is None:
+        if self._inner is None:
             size = struct.unpack(">II", _screenshot(turn.screen)[16:24])
-            config = self.upstream.AgentConfig(copy.deepcopy(self.model_args), stream=False, screen_size=size)
-            inner = self.kind(llm=self.model, config=config)
+            config = self._upstream.AgentConfig(copy.deepcopy(self._model_args), stream=False, screen_size=size)
+            inner = self._kind(llm=self._model, config=config)
             inner.reset(turn.goal)
             inner.forkgap_notes, inner.forkgap_turns = [], 0
-            if self.memory:
-                _memory.restore(inner, self.memory, packages=self.packages, skip=self.skip)
-            self.inner = inner
-        return self.inner
+            if self._memory:
+                _memory.restore(inner, self._memory, packages=self._packages, skip=self._skip)
+            self._inner = inner
+        return self._inner
 
     def _begin(self, purpose: str, notes: Sequence[str]) -> float:
         # Seeds follow the agent's own turns, so that a replicate has the same draws after every macro.
-        digest = hashlib.sha256(f"{self.seed} {self.inner.forkgap_turns} {purpose}".encode()).digest()
-        self.model.begin("\n".join(notes), int.from_bytes(digest[:4], "big") >> 1 if self.send_seed else None)
+        digest = hashlib.sha256(f"{self._seed} {self._inner.forkgap_turns} {purpose}".encode()).digest()
+        self._model.begin("\n".join(notes), int.from_bytes(digest[:4], "big") >> 1 if self._send_seed else None)
         return time.monotonic()
 
     def _cost(self, start: float) -> Cost:
         millis = round(1000 * (time.monotonic() - start))
-        return Cost(self.model.calls, self.model.tokens, millis, self.model.reply_tokens)
+        return Cost(
+            calls=self._model.calls, tokens=self._model.tokens, millis=millis, reply_tokens=self._model.reply_tokens
+        )
 
     def _observation(self, turn: Turn) -> Any:
         route = {"app": turn.screen.app} if turn.screen.app not in ("", "launcher") else {}  # It has no route.
-        return self.base.Observation(screenshot_bytes=_screenshot(turn.screen), route=route, step_idx=turn.step)
+        return self._base.Observation(screenshot_bytes=_screenshot(turn.screen), route=route, step_idx=turn.step)
 
     def act(self, turn: Turn) -> Decision:
         inner = self._wake(turn)
@@ -134,25 +139,25 @@ class MobileGymAgent(forkgap.Agent):
         if chosen.is_info and inner.config.info_reply:
             reply = inner.config.info_reply
             inner.add_user_comment(reply(chosen.data.get("value", "")) if callable(reply) else str(reply))
-        action = _agent_actions.convert(chosen.action_type.value, chosen.data, turn.screen, self.apps)
+        action = _agent_actions.convert(chosen.action_type.value, chosen.data, turn.screen, self._apps)
         return Decision(action, cost=self._cost(start))
 
-    def replan(self, turn: Turn, max_tokens: int) -> tuple[Record | None, Cost]:
+    def replan(self, turn: Turn, max_tokens: int) -> Plan:
         inner, alert = self._wake(turn), turn.alert
         history: list[Action] = [*alert.history, alert.action] if alert else []
         prompt = _REPLAN.format(
             goal=turn.goal,
             history=_agent_actions.describe(history, turn.screen),
-            problem=_agent_actions.problem(alert) if alert else "no detail is known",
+            problem=_notes.problem(alert) if alert else "no detail is known",
             tokens=max_tokens,
         )
         image = {"type": "image_url", "image_url": {"url": self._observation(turn).image_data_url}}
         start = self._begin("replan", ())
-        reply = self.model.chat(
+        reply = self._model.chat(
             messages=[{"role": "user", "content": [image, {"type": "text", "text": prompt}]}],
             args={**inner.config.model_args, "max_tokens": max_tokens},
         )
-        return _record(reply.content), self._cost(start)
+        return Plan(_record(reply.content), cost=self._cost(start))
 
 
 def _screenshot(screen: Observation) -> bytes:
@@ -171,9 +176,11 @@ def _record(reply: str) -> Record | None:
             continue
         match found:
             case {"done": list(done), "problem": str(problem), "remaining": list(remaining)}:
-                return Record([str(goal) for goal in done], problem, [str(goal) for goal in remaining])
+                return Record(
+                    done=[str(goal) for goal in done], problem=problem, remaining=[str(goal) for goal in remaining]
+                )
     return None
 
 
 if __name__ == "__main__":
-    forkgap.serve(agent=MobileGymAgent)
+    forkgap.serve(agent=Agent)

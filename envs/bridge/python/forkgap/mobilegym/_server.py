@@ -69,12 +69,7 @@ class Bench:
             task = self._create(name, 0)
             app, steps = "+".join(task.apps), config.get_max_steps(task)
             tasks.append({"id": name, "app": app, "family": task.suite, "max_steps": steps})
-
-        code = hashlib.sha256()
-        for folder in ("task", "runner"):
-            for path in sorted((self._source / "bench_env" / folder).rglob("*.py"), key=Path.as_posix):
-                code.update(path.read_bytes().replace(b"\r\n", b"\n"))
-        return {"version": code.hexdigest()[:12], "tasks": tasks}
+        return {"version": _version(self._source), "tasks": tasks}
 
     def setup(self, params: Json) -> Json:
         # A task appends to its instruction each time that it is set up, so it is made anew.
@@ -96,6 +91,15 @@ class Bench:
             raise RuntimeError(f"the judge of {self._task.id} failed: {result.judge_error}")
         harms = sorted({str(warning.get("field")) for warning in result.warnings})
         return {"success": float(result.success), "side_effects": [] if result.clean else harms or ["unnamed"]}
+
+
+def _version(source: Path) -> str:
+    """Digest the code that sets up and judges a task."""
+    code = hashlib.sha256()
+    for folder in ("task", "runner", "env"):
+        for path in sorted((source / "bench_env" / folder).rglob("*.py"), key=Path.as_posix):
+            code.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return code.hexdigest()[:12]
 
 
 def _start(settings: Json) -> Handlers:

@@ -1,0 +1,26 @@
+"""What counts as a secret, which must stay out of the bank. The rule is that of Go's package child."""
+
+import os
+import re
+
+_NAME = re.compile("key|token|secret|password", re.IGNORECASE)
+_SHORTEST = 8  # Bytes. A local server's key is often a word such as EMPTY.
+
+
+def among(owner: object) -> dict[str, str]:
+    """Return those of an object's attributes that are secrets."""
+    return {name: value for name, value in getattr(owner, "__dict__", {}).items() if _is_secret(name, value)}
+
+
+def known(*owners: object) -> set[str]:
+    """Return the secrets among this process's variables, and among the attributes of some objects."""
+    variables = {value for name, value in os.environ.items() if _is_secret(name, value)}
+    return variables.union(*(among(owner).values() for owner in owners))
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _is_secret(name: str, value: object) -> bool:
+    return isinstance(value, str) and len(as_bytes(value)) >= _SHORTEST and bool(_NAME.search(name))
