@@ -1,26 +1,22 @@
 // Package android runs a study on Android emulators, with their snapshots as forks.
 // Its tasks are declared, or are AndroidWorld's.
 //
-// It has been run against the real adb server and a stand-in for the emulator, and
-// never against an emulator itself. Run package envtest on yours before a study.
+// It is tested against the real adb server and a stand-in for the emulator, and is
+// untested on an emulator itself. Run package envtest on yours before a study.
 //
 // Everything on a listed emulator is overwritten by the base snapshot. Of an
 // emulator's snapshots, only those that this package made are ever deleted.
 package android
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/forkgap/forkgap/envs"
-	"github.com/forkgap/forkgap/envs/android/internal/state"
-	"github.com/forkgap/forkgap/envs/android/internal/world"
 )
 
 // version changes whenever the same actions could have other results.
@@ -56,66 +52,6 @@ func New(opt Options) (*Driver, error) {
 		}
 	}
 	return d, nil
-}
-
-// A catalog is the tasks and apps of either kind.
-type catalog struct {
-	world.Catalog
-	name    string
-	watched []string // The packages whose data count in every task.
-}
-
-func (d *Driver) tasks(ctx context.Context) (*catalog, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.catalog != nil {
-		return d.catalog, nil
-	}
-	c := &catalog{name: "android", Catalog: declaredCatalog(d.opt.Tasks)}
-	if w := d.opt.World; w != nil {
-		theirs, err := world.Describe(ctx, w.options())
-		if err != nil {
-			return nil, err
-		}
-		c.name, c.Catalog = "androidworld", *theirs
-	}
-	apps := map[string]string{}
-	for _, from := range []map[string]string{c.Apps, d.opt.Apps} {
-		for name, pkg := range from {
-			apps[strings.ToLower(name)] = pkg
-		}
-	}
-	c.Apps, c.watched = apps, slices.AppendSeq(slices.Clone(d.opt.Watch), maps.Values(d.opt.Apps))
-	if err := d.opt.checkExpectations(c.Tasks); err != nil {
-		return nil, err
-	}
-	d.catalog = c
-	return c, nil
-}
-
-// packages returns those whose data count in a task.
-func (c *catalog) packages(task string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.watched, c.Packages[task]))))
-}
-
-// resolve returns the package that a name opens, or nothing.
-func (c *catalog) resolve(name string) string {
-	name = strings.TrimSpace(name)
-	if pkg, ok := c.Apps[strings.ToLower(name)]; ok || !packageName.MatchString(name) {
-		return pkg
-	}
-	return name
-}
-
-// appName returns the shortest name of a package, or the package if it has none.
-func (c *catalog) appName(pkg string) string {
-	best := ""
-	for name, p := range c.Apps {
-		if p == pkg && (best == "" || cmp.Or(len(name)-len(best), strings.Compare(name, best)) < 0) {
-			best = name
-		}
-	}
-	return cmp.Or(best, pkg)
 }
 
 // Describe implements [envs.Driver]. It needs no emulator.
@@ -168,20 +104,4 @@ func (d *Driver) Close() error {
 	}
 	all.Wait()
 	return errors.Join(errs...)
-}
-
-// stop returns an error that ends a run until a person has acted.
-func stop(format string, args ...any) error {
-	return fmt.Errorf("%w: %w", envs.ErrStop, fmt.Errorf(format, args...))
-}
-
-// expected returns what a task may change, and whether that is declared.
-func (o *Options) expected(task string) (_ state.Patterns, declared bool) {
-	var patterns []string
-	for tasks, changes := range o.MayChange {
-		if state.Compile(tasks).Match(task) {
-			patterns, declared = append(patterns, changes...), true
-		}
-	}
-	return state.Compile(patterns...), declared
 }

@@ -148,7 +148,7 @@ func TestBadOptionsNameTheirKey(t *testing.T) {
 		{"settings.tasks.1.id", func(o *Options) { o.Tasks = append(o.Tasks, o.Tasks[0]) }},
 		{"settings.tasks.0.goal", func(o *Options) { o.Tasks[0].Goal = " " }},
 		{"settings.tasks.0.goal", func(o *Options) { o.Tasks[0].Goal = "Call ${name}." }},
-		{"settings.tasks.0.max_steps", func(o *Options) { o.Tasks[0].MaxSteps = 0 }},
+		{"settings.tasks.0.max_steps", func(o *Options) { o.Tasks[0].MaxSteps = -1 }},
 		{"settings.tasks.0.app", func(o *Options) { o.Tasks[0].App = "mail" }},
 		{"settings.tasks.0.params.PATH", func(o *Options) { o.Tasks[0].Params["PATH"] = []string{"x"} }},
 		{"settings.tasks.0.params.title", func(o *Options) { o.Tasks[0].Params["title"] = nil }},

@@ -21,6 +21,7 @@ import (
 	"github.com/forkgap/forkgap/envs/android/internal/console"
 	"github.com/forkgap/forkgap/envs/android/internal/state"
 	"github.com/forkgap/forkgap/envs/android/internal/world"
+	"github.com/forkgap/forkgap/envs/internal/stop"
 )
 
 // An emulator is one of the pool's. Only the environment that holds it uses it,
@@ -62,7 +63,7 @@ func (m *emulator) attach(ctx context.Context) error {
 	if err == nil || errors.Is(err, envs.ErrStop) || ctx.Err() != nil {
 		return err
 	}
-	return stop("%s cannot be used: %w", m.Serial, err)
+	return stop.Errorf("%s cannot be used: %w", m.Serial, err)
 }
 
 // acquire takes the lock, which the system frees when this process ends in any way.
@@ -223,7 +224,7 @@ func (m *emulator) hire(ctx context.Context) error {
 		m.examiner = &declared{opt: opt, guest: &m.guest}
 		return nil
 	}
-	session, err := world.Open(ctx, opt.World.options(), world.Device{ADB: opt.ADB, Serial: m.Serial, ServerPort: m.Port})
+	session, err := world.Open(ctx, world.Options(*opt.World), world.Device{ADB: opt.ADB, Serial: m.Serial, ServerPort: m.Port})
 	if err == nil {
 		m.examiner = session
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/android/internal/state"
+	"github.com/forkgap/forkgap/envs/internal/stop"
 )
 
 // An env is one environment. It holds an emulator from Reset or Restore to Judge.
@@ -94,7 +95,7 @@ func (e *env) Reset(ctx context.Context, task string, seed uint64) (goal string,
 	}
 	_, declared := e.driver.opt.expected(task)
 	if !declared && len(e.driver.opt.MayChange) > 0 {
-		return "", stop("%s, and start in a new folder", undeclared(task))
+		return "", stop.Errorf("%s, and start in a new folder", undeclared(task))
 	}
 	err = e.begin(ctx, func(ctx context.Context) (err error) {
 		m := e.driver.pool.hold(e.seat)
@@ -124,7 +125,7 @@ func (m *emulator) restart(ctx context.Context) (err error) {
 		}
 		m.unready()
 	}
-	return stop("%s cannot load a snapshot that it has just saved: %s", m.Serial, err.Error()) // It is no checkpoint that is gone.
+	return stop.Errorf("%s cannot load a snapshot that it has just saved: %s", m.Serial, err.Error()) // It is no checkpoint that is gone.
 }
 
 func (e *env) Restore(ctx context.Context, from envs.Checkpoint) error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs/android/internal/adb"
+	"github.com/forkgap/forkgap/envs/internal/stop"
 	"github.com/forkgap/forkgap/internal/nap"
 )
 
@@ -69,9 +70,22 @@ func (g *guest) try(ctx context.Context, script string) (adb.Output, error) {
 func (g *guest) run(ctx context.Context, script string) ([]byte, error) {
 	out, err := g.try(ctx, script)
 	if err == nil && out.Status != 0 {
-		err = fmt.Errorf("%s: the command %.80q gave status %d and %q; use a stock system image, of Android 9 or later", g.Serial, script, out.Status, out)
+		err = g.failure(script, out, "use a stock system image, of Android 9 or later")
 	}
 	return out.Stdout, err
+}
+
+// send runs an input command, which prints nothing unless it fails. Its status may be 0 even so.
+func (g *guest) send(ctx context.Context, command string) error {
+	out, err := g.try(ctx, command)
+	if err == nil && (out.Status != 0 || strings.Contains(out.String(), "Exception") || strings.Contains(out.String(), "Error")) {
+		err = g.failure(command, out, "see that the screen is on and unlocked in the base snapshot")
+	}
+	return err
+}
+
+func (g *guest) failure(command string, out adb.Output, remedy string) error {
+	return fmt.Errorf("%s: the command %.80q gave status %d and %q; %s", g.Serial, command, out.Status, out, remedy)
 }
 
 // text is like run, for a short answer.
@@ -160,7 +174,7 @@ func (g *guest) keepClock(ctx context.Context, want int64, since time.Time) erro
 		if off := have - want; err != nil || -clockSlack <= off && off <= clockSlack+int64(time.Since(since).Seconds()) {
 			return err
 		} else if set || !g.root {
-			return stop("the clock of %s is off by %v after a load, and cannot be set; start the emulator with -no-snapshot-update-time, or use an image that allows `adb root`", g.Serial, time.Duration(off)*time.Second)
+			return stop.Errorf("the clock of %s is off by %v after a load, and cannot be set; start the emulator with -no-snapshot-update-time, or use an image that allows `adb root`", g.Serial, time.Duration(off)*time.Second)
 		}
 		if _, err := g.try(ctx, fmt.Sprint("date -u @", want)); err != nil {
 			return err

@@ -11,6 +11,8 @@ import (
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/android/internal/adb"
+	"github.com/forkgap/forkgap/envs/internal/aim"
+	"github.com/forkgap/forkgap/envs/internal/stop"
 	"github.com/forkgap/forkgap/internal/nap"
 )
 
@@ -57,9 +59,11 @@ func (e *env) Step(ctx context.Context, a envs.Action) error {
 }
 
 func (e *env) input(ctx context.Context, a envs.Action) error {
-	g, screen := &e.on.guest, e.seen
-	at, hit := target(a, screen)
+	g := &e.on.guest
+	a, lands := aim.At(a, e.seen)
 	switch {
+	case !lands:
+		return nil
 	case a.Kind == envs.Back:
 		return g.press(ctx, keyBack)
 	case a.Kind == envs.Home:
@@ -72,43 +76,25 @@ func (e *env) input(ctx context.Context, a envs.Action) error {
 			e.Opened = a.Text
 		}
 		return err
-	case a.Kind == envs.Type && (hit || !a.Aimed()):
-		return e.write(ctx, a, at, hit)
-	case !hit:
-		return nil
+	case a.Kind == envs.Type:
+		return e.write(ctx, a)
 	case a.Kind == envs.Tap:
-		return g.send(ctx, fmt.Sprintf("input tap %d %d", at.X, at.Y))
+		return g.send(ctx, fmt.Sprintf("input tap %d %d", a.At.X, a.At.Y))
 	case a.Kind == envs.LongPress:
-		return g.send(ctx, fmt.Sprintf("input swipe %[1]d %[2]d %[1]d %[2]d %[3]d", at.X, at.Y, holdMillis))
+		return g.send(ctx, fmt.Sprintf("input swipe %[1]d %[2]d %[1]d %[2]d %[3]d", a.At.X, a.At.Y, holdMillis))
 	}
-	to := envs.Point{X: min(max(a.To.X, 0), screen.Width-1), Y: min(max(a.To.Y, 0), screen.Height-1)}
-	if a.To == (envs.Point{}) || to == at { // That would be a long press.
-		return nil
-	}
-	return g.send(ctx, fmt.Sprintf("input swipe %d %d %d %d %d", at.X, at.Y, to.X, to.Y, swipeMillis))
-}
-
-// target returns the place that an action names, if that is on the screen.
-func target(a envs.Action, screen *envs.Observation) (at envs.Point, hit bool) {
-	if at = a.At; a.Element != "" {
-		i := slices.IndexFunc(screen.Elements, func(e envs.Element) bool { return e.ID == a.Element })
-		if i < 0 || !screen.Elements[i].Bounds.Contains(screen.Elements[i].Bounds.Centre()) {
-			return envs.Point{}, false
-		}
-		at = screen.Elements[i].Bounds.Centre()
-	}
-	return at, a.Aimed() && envs.Rect{Right: screen.Width, Bottom: screen.Height}.Contains(at)
+	return g.send(ctx, fmt.Sprintf("input swipe %d %d %d %d %d", a.At.X, a.At.Y, a.To.X, a.To.Y, swipeMillis))
 }
 
 // write does all of a typing action, or none of it if the text cannot be typed.
-func (e *env) write(ctx context.Context, a envs.Action, at envs.Point, tap bool) error {
+func (e *env) write(ctx context.Context, a envs.Action) error {
 	g, text := &e.on.guest, strings.ReplaceAll(strings.ToValidUTF8(a.Text, "\uFFFD"), "\r\n", "\n")
 	commands, err := g.typing(ctx, text)
 	if err != nil {
 		return err
 	}
-	if tap {
-		if err := g.send(ctx, fmt.Sprintf("input tap %d %d", at.X, at.Y)); err != nil {
+	if a.Aimed() {
+		if err := g.send(ctx, fmt.Sprintf("input tap %d %d", a.At.X, a.At.Y)); err != nil {
 			return err
 		}
 		if err := e.look(ctx); err != nil { // The field takes a while to get the focus.
@@ -151,7 +137,8 @@ func (g *guest) typing(ctx context.Context, text string) (commands []string, err
 		if method, err := g.text(ctx, "settings get secure default_input_method"); err != nil {
 			return nil, err
 		} else if r, _ := utf8.DecodeRuneInString(text[i:]); method != adbKeyboard {
-			return nil, fmt.Errorf("%s has no key for %q; install ADBKeyBoard, run `adb shell ime enable %[3]s` and `adb shell ime set %[3]s`, and save the base snapshot again", g.Serial, r, adbKeyboard)
+			// As missing data, this would drop just the episodes in which an agent writes such text.
+			return nil, stop.Errorf("%s has no key for %q; install ADBKeyBoard, run `adb shell ime enable %[3]s` and `adb shell ime set %[3]s`, save the base snapshot again, and start in a new folder", g.Serial, r, adbKeyboard)
 		}
 	}
 	for i, line := range strings.Split(text, "\n") {
@@ -175,15 +162,6 @@ func (g *guest) typing(ctx context.Context, text string) (commands []string, err
 		}
 	}
 	return commands, nil
-}
-
-// send runs a command that prints nothing unless it fails. Its status may be 0 even so.
-func (g *guest) send(ctx context.Context, command string) error {
-	out, err := g.try(ctx, command)
-	if err == nil && (out.Status != 0 || strings.Contains(out.String(), "Exception") || strings.Contains(out.String(), "Error")) {
-		err = fmt.Errorf("%s: the command %.80q gave status %d and %q; see that the screen is on and unlocked in the base snapshot", g.Serial, command, out.Status, out)
-	}
-	return err
 }
 
 func (g *guest) press(ctx context.Context, key int) error {

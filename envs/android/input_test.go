@@ -46,7 +46,7 @@ func TestTextWithoutKeys(t *testing.T) {
 	e := l.start(l.driver())
 	l.play(e, row(0), typing("kept"))
 	before := l.digests(e)
-	l.fails(e.Step(t.Context(), envs.Action{Kind: envs.Type, At: row(1).At, Text: "un café", Clear: true}), nil, "no key for 'é'; install ADBKeyBoard")
+	l.fails(e.Step(t.Context(), envs.Action{Kind: envs.Type, At: row(1).At, Text: "un café", Clear: true}), envs.ErrStop, "no key for 'é'; install ADBKeyBoard")
 	l.same(before, e)
 
 	l.Edit(func(p *standin.Phone) { p.Settings["secure/default_input_method"] = standin.Keyboard })

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/forkgap/forkgap/envs/internal/stop"
 	"github.com/forkgap/forkgap/internal/safefile"
 )
 
@@ -73,7 +74,7 @@ func (l *ledger) add() (string, error) {
 			err = nil
 		}
 	}
-	return "", stop("%w; name a folder that can be written under connection.records", err)
+	return "", stop.Errorf("%w; name a folder that can be written under connection.records", err)
 }
 
 // keep records that a study holds a snapshot, if that is still in use.

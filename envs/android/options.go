@@ -16,7 +16,6 @@ import (
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/android/internal/console"
 	"github.com/forkgap/forkgap/envs/android/internal/state"
-	"github.com/forkgap/forkgap/envs/android/internal/world"
 )
 
 // ErrInput is wrapped by errors in the options. The text after it starts with the
@@ -78,8 +77,8 @@ type Options struct {
 
 // A World says where AndroidWorld is, and which of its tasks are wanted.
 type World struct {
-	// Python is an interpreter that can import forkgap and android_world. It runs
-	// in Dir, with the NAME=value pairs of Env added.
+	// Python is an interpreter that can import forkgap and android_world. It is
+	// python3 by default, and runs in Dir with the NAME=value pairs of Env added.
 	Python string
 	Dir    string
 	Env    []string
@@ -89,10 +88,6 @@ type World struct {
 
 	// Registries adds tasks, each as "module" or "module:name".
 	Registries []string
-}
-
-func (w *World) options() world.Options {
-	return world.Options{Python: w.Python, Dir: w.Dir, Env: w.Env, Family: w.Family, Registries: w.Registries}
 }
 
 const (
@@ -171,6 +166,17 @@ func (o *Options) checkExpectations(tasks []envs.Task) error {
 		}
 	}
 	return nil
+}
+
+// expected returns what a task may change, and whether that is declared.
+func (o *Options) expected(task string) (_ state.Patterns, declared bool) {
+	var patterns []string
+	for tasks, changes := range o.MayChange {
+		if state.Compile(tasks).Match(task) {
+			patterns, declared = append(patterns, changes...), true
+		}
+	}
+	return state.Compile(patterns...), declared
 }
 
 func undeclared(task string) string {

@@ -2,7 +2,7 @@
 //
 // The page gets a logical clock and seeded randomness before it loads. A fork is a
 // reset and a replay, and is accepted only if it gives the state that was saved.
-// That rolls back the browser alone: a server with state needs [Options.Reset].
+// That rolls back the browser alone: a server with state needs [Options.ResetPath].
 package browser
 
 import (
@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ import (
 
 // Options describe a site and its tasks. Give either URLs or Pages.
 type Options struct {
-	// URLs lists copies of the site. With Reset, each serves one environment at a time.
+	// URLs lists copies of the site. With ResetPath, each serves one environment at a time.
 	URLs []string
 
 	// Pages is a static site, which the driver serves on loopback.
@@ -35,12 +36,12 @@ type Options struct {
 	// Version is the site's, and is to change whenever that does.
 	Version string
 
-	// Reset is the path that gets a POST of {"task": ID, "seed": N} before each
+	// ResetPath gets a POST of {"task": ID, "seed": N} before each
 	// episode, and returns the server to the start of that instance.
-	Reset string
+	ResetPath string
 
-	// AllowWrites lets a page send more than GET to a server that has no Reset. Every
-	// replay repeats those requests.
+	// AllowWrites lets a page send more than GET to a server that has no ResetPath.
+	// Every replay repeats those requests.
 	AllowWrites bool
 
 	// Hosts lists the others that a page may reach, or * for all.
@@ -57,12 +58,12 @@ type Options struct {
 	// time. Zero means 10 seconds.
 	Patience time.Duration
 
-	// Clocks is a CSS selector of what changes by itself, and is no change of the screen.
-	Clocks string
+	// ClockSelector is the CSS of what changes by itself, and is no change of the screen.
+	ClockSelector string
 
-	// State is a script for the app's hidden state. Forks must agree on it, and an
+	// StateScript gives the app's hidden state. Forks must agree on it, and an
 	// outside judge is given it.
-	State string
+	StateScript string
 
 	Tasks []Task
 }
@@ -102,18 +103,19 @@ type Driver struct {
 
 // New checks the options. It starts nothing yet.
 func New(opt Options) (*Driver, error) {
-	d := &Driver{opt: opt, sites: &sites{urls: opt.URLs, pages: opt.Pages, exclusive: opt.Reset != ""}, page: web.Options{
-		Chromium: opt.Chromium, Hosts: opt.Hosts, ReadOnly: opt.Reset == "" && !opt.AllowWrites,
+	opt.URLs, opt.Hosts, opt.Tasks = slices.Clone(opt.URLs), slices.Clone(opt.Hosts), slices.Clone(opt.Tasks)
+	d := &Driver{opt: opt, sites: &sites{urls: opt.URLs, pages: opt.Pages, exclusive: opt.ResetPath != ""}, page: web.Options{
+		Chromium: opt.Chromium, Hosts: opt.Hosts, ReadOnly: opt.ResetPath == "" && !opt.AllowWrites,
 		Width: cmp.Or(opt.Width, 1280), Height: cmp.Or(opt.Height, 720), Start: opt.Start, Zone: opt.Zone, Locale: opt.Locale,
-		Patience: opt.Patience, Tree: web.TreeOptions{Clocks: opt.Clocks},
+		Patience: opt.Patience, Tree: web.TreeOptions{Clocks: opt.ClockSelector},
 	}}
-	if err := cmp.Or(d.page.Complete(), d.sites.check(), checkPath("reset", opt.Reset), d.listTasks()); err != nil {
+	if err := cmp.Or(d.page.Complete(), d.sites.check(), checkPath("reset", opt.ResetPath), d.listTasks()); err != nil {
 		return nil, err
 	}
 	pages, err := d.sites.digest()
 	d.info.Simulator = opt.Pages != nil
 	d.info.Name, d.info.Version = "browser", strings.TrimSpace(web.Version+" "+pages+" "+opt.Version)
-	if opt.Reset != "" {
+	if opt.ResetPath != "" {
 		d.info.MaxOpen = len(opt.URLs)
 	}
 	return d, err
@@ -167,7 +169,11 @@ func (d *Driver) task(id string) *Task {
 }
 
 // Describe implements [envs.Driver].
-func (d *Driver) Describe(context.Context) (envs.Info, error) { return d.info, nil }
+func (d *Driver) Describe(context.Context) (envs.Info, error) {
+	info := d.info
+	info.Tasks = slices.Clone(info.Tasks)
+	return info, nil
+}
 
 // Open implements [envs.Driver]. The environment is also an [envs.StateReader].
 func (d *Driver) Open(ctx context.Context) (envs.Env, error) {

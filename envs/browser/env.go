@@ -62,14 +62,14 @@ func (e *env) Start(ctx context.Context, t *web.Tab, id string, seed uint64) (st
 	if err := t.Pass(ctx, web.Warmup); err != nil {
 		return "", err
 	}
-	if err := t.Eval(ctx, script(e.driver.opt.State), e.variables(), nil); err != nil {
+	if err := t.Eval(ctx, script(e.driver.opt.StateScript), e.variables(), nil); err != nil {
 		return "", e.scriptError("state", err)
 	}
 	return goal, nil
 }
 
 func (e *env) resetServer(ctx context.Context) error {
-	path := e.driver.opt.Reset
+	path := e.driver.opt.ResetPath
 	if path == "" {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (e *env) Channels(ctx context.Context, t *web.Tab) (map[envs.Channel]json.R
 	if err := t.Eval(ctx, storageScript, nil, &storage); err != nil && !web.Thrown(err) { // An error page has no storage.
 		return nil, err
 	}
-	if channels["storage"] = storage; e.driver.opt.State != "" {
+	if channels["storage"] = storage; e.driver.opt.StateScript != "" {
 		channels[envs.ChannelAppData], err = e.State(ctx)
 	}
 	return channels, err
@@ -145,7 +145,7 @@ func (e *env) State(ctx context.Context) (json.RawMessage, error) {
 	t, err := e.Tab()
 	state := json.RawMessage("null")
 	if err == nil {
-		err = t.Eval(ctx, script(e.driver.opt.State), e.variables(), &state)
+		err = t.Eval(ctx, script(e.driver.opt.StateScript), e.variables(), &state)
 	}
 	if web.Thrown(err) {
 		err = nil

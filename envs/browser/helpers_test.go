@@ -11,7 +11,7 @@ import (
 
 func shop() browser.Options {
 	return browser.Options{
-		Pages: os.DirFS("testdata/shop"), Width: 800, Height: 600, Clocks: "time", State: "cart()",
+		Pages: os.DirFS("testdata/shop"), Width: 800, Height: 600, ClockSelector: "time", StateScript: "cart()",
 		Tasks: []browser.Task{{
 			ID: "add", Path: "/?seed={seed}", Goal: "Add tea, in shop {seed}.",
 			Success: "cart().includes('tea') && answer === 'it is \"tea\"'", SideEffects: "localStorage.emptied ? ['emptied'] : []",

@@ -24,13 +24,35 @@ func (e *env) Judge(ctx context.Context) (j envs.Judgement, err error) {
 	if host == "" && !web.Thrown(err) {
 		return j, err
 	}
+	return e.judgeFirstPage(ctx, t)
+}
+
+// judgeFirstPage gives the lower of the scores before and after the set-up. A new page
+// lacks what the set-up put on it, and a second set-up may add to what was stored. Either
+// could meet a goal that the agent did not.
+func (e *env) judgeFirstPage(ctx context.Context, t *web.Tab) (j envs.Judgement, err error) {
 	if err := t.Go(ctx, e.first); err != nil {
 		return j, err
 	}
 	if err := t.Pass(ctx, web.Warmup); err != nil {
 		return j, err
 	}
-	return e.judgeHere(ctx, t)
+	bare, err := e.judgeHere(ctx, t)
+	switch {
+	case e.task.Setup == "" || err != nil && !web.Thrown(err):
+		return bare, err
+	case err != nil: // The scripts need what the set-up defines.
+		bare.Success = 1
+	}
+	if err := t.Run(ctx, script(e.task.Setup), e.variables(), nil); err != nil {
+		return j, e.scriptError("setup", err)
+	}
+	if err := t.Pass(ctx, web.Warmup); err != nil {
+		return j, err
+	}
+	j, err = e.judgeHere(ctx, t)
+	j.Success = min(j.Success, bare.Success)
+	return j, err
 }
 
 func (e *env) judgeHere(ctx context.Context, t *web.Tab) (j envs.Judgement, err error) {

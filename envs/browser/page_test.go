@@ -91,6 +91,8 @@ func TestTheTreeAndInput(t *testing.T) {
 	if s.find("size").Value != "Large" || !s.find("pill").Checked || s.find("Sure?").ID == "" {
 		t.Errorf("the select, the switch or the dialog's text is wrong in %+v", s.screen().Elements)
 	}
+	s.play(envs.Action{Kind: envs.Type, Element: "password", Text: "🙂!"})
+	s.shows("password", "•••••")
 	at := s.find("shelf").Bounds.Centre()
 	if s.play(envs.Action{Kind: envs.Swipe, At: at, To: envs.Point{X: at.X, Y: at.Y - 280}}); s.find("Item 9").ID == "" {
 		t.Error("a swipe did not scroll the list under it")
@@ -116,7 +118,13 @@ func TestTheTreeAndInput(t *testing.T) {
 
 func TestTheJudge(t *testing.T) {
 	t.Parallel()
-	s := open(t, shop())
+	opt := shop()
+	opt.Tasks = append(opt.Tasks, browser.Task{
+		ID: "tidy", Goal: "Remove the item, or count to 3.", SideEffects: "[]",
+		Setup:   "(document.body.append(Object.assign(document.createElement('p'), { id: 'item' })), localStorage.n = +(localStorage.n ?? 0) + 1)",
+		Success: "answer ? localStorage.n > 2 : !$('item')",
+	})
+	s := open(t, opt)
 	s.start(1)
 	if j := s.judged(); j.Success != 0 || len(j.SideEffects) != 0 {
 		t.Errorf("doing nothing gave %+v", j)
@@ -133,6 +141,17 @@ func TestTheJudge(t *testing.T) {
 	}
 	if s.play(tap("help")); s.judged().Success != 1 {
 		t.Error("an agent that ended on a page without the judge's function was not judged")
+	}
+
+	_, err = s.Reset(t.Context(), "tidy", 1)
+	if s.must(err); s.judged().Success != 0 {
+		t.Fatal("the task is met at its start")
+	}
+	if s.play(tap("away")); s.judged().Success != 0 {
+		t.Error("leaving the site counted as removing what the set-up added")
+	}
+	if s.play(envs.Action{Kind: envs.Answer, Text: "3"}, tap("away")); s.judged().Success != 0 {
+		t.Error("the judge's own set-up counted for the agent")
 	}
 }
 

@@ -56,7 +56,7 @@ func TestAServerWithState(t *testing.T) {
 	if _, err := forked(opt); !errors.Is(err, envs.ErrDiverged) || !strings.Contains(err.Error(), "tree") {
 		t.Errorf("without a reset, a restore gave %v", err)
 	}
-	opt.Reset = "/reset"
+	opt.ResetPath = "/reset"
 	s, err := forked(opt)
 	if s.must(err); s.judged().Success != 0.5 {
 		t.Errorf("with a reset, the count is %d", count.Load())
@@ -77,7 +77,7 @@ func TestMistakesSayWhatToFix(t *testing.T) {
 		"name one such as UTC": func(o *browser.Options) { o.Zone = "Mars" },
 		"connection.chromium":  func(o *browser.Options) { o.Chromium = "no-such-browser" },
 		"gave HTTP 404":        func(o *browser.Options) { o.Tasks[0].Path = "/nothing" },
-		"have that path reset": func(o *browser.Options) { o.Reset = "/nothing" },
+		"have that path reset": func(o *browser.Options) { o.ResetPath = "/nothing" },
 		`the success script of task "add" failed: ReferenceError`: func(o *browser.Options) { o.Tasks[0].Success = "nothing.here" },
 		"a score from 0 to 1": func(o *browser.Options) { o.Tasks[0].Success = "'yes'" },
 	} {

@@ -96,13 +96,13 @@ var inputs = map[envs.Kind]string{
 	envs.Tap:       "__SIM_INPUT__.tap(a.at.x, a.at.y)",
 	envs.LongPress: "__SIM_INPUT__.longPress(a.at.x, a.at.y, 800)",
 	envs.Type:      "__SIM_INPUT__.type(a.text ?? '', { clear: a.clear ?? false }).catch(() => {})", // Nothing may have the focus.
-	envs.Swipe:     "__SIM_INPUT__.swipe(a.at, a.to ?? { x: 0, y: 0 }, { ms: 400 })",
+	envs.Swipe:     "__SIM_INPUT__.swipe(a.at, a.to ?? { x: 0, y: 0 }, { ms: 400 })",                // JSON leaves out the corner.
 	envs.Back:      "void __SIM_INPUT__.back()",
 	envs.Home:      "void __SIM_INPUT__.home()",
 	envs.Enter:     "void __SIM_INPUT__.enter()",
 	envs.OpenApp:   "void __OS__.openApp(a.text)",
 	"double_tap":   "a.at && __SIM_INPUT__.doubleTap(a.at.x, a.at.y)",
-	"drag":         "a.at && __SIM_INPUT__.drag(a.at, a.to ?? { x: 0, y: 0 }, { ms: 400 })",
+	"drag":         "a.at && a.to && __SIM_INPUT__.drag(a.at, a.to, { ms: 400 })",
 	"recent":       "void __SIM_INPUT__.recent()",
 }
 
@@ -145,7 +145,7 @@ func (e *env) Judge(ctx context.Context) (j envs.Judgement, err error) {
 	if err == nil {
 		err = e.converse(ctx, t, "judge", map[string]any{"answer": e.Answer}, &j)
 	}
-	if !e.Done && !e.opt.Unfinished {
+	if !e.Done && !e.opt.CountUnfinished {
 		j.Success = 0
 	}
 	return j, err
@@ -161,6 +161,7 @@ const disturbScript = `async (text) => {
 func (e *env) Disturb(ctx context.Context, seed uint64) error {
 	t, err := e.Tab()
 	if err == nil {
+		e.RecordDisturb(seed)
 		err = t.Run(ctx, disturbScript, fmt.Sprintf("sibling%x", seed), nil)
 	}
 	return err

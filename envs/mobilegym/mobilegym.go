@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -48,8 +49,8 @@ type Options struct {
 	// TextAnswers judges the answer action, and not what is entered on the answer sheet.
 	TextAnswers bool
 
-	// Unfinished counts a task as met even if the agent gives up, or never says that it is done.
-	Unfinished bool
+	// CountUnfinished lets a task be met even if the agent gives up, or never says that it is done.
+	CountUnfinished bool
 
 	// SetStateForks restores by setState alone, to show that the fidelity gate catches it.
 	SetStateForks bool
@@ -109,13 +110,23 @@ func (d *Driver) startPython(ctx context.Context) (*child.Process, error) {
 }
 
 // Describe implements [envs.Driver]. The version covers the simulator's build and
-// the code of the tasks.
+// the code of the tasks, the runner and the environment.
 func (d *Driver) Describe(ctx context.Context) (envs.Info, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.info != nil {
-		return *d.info, nil
+	if d.info == nil {
+		info, err := d.describe(ctx)
+		if err != nil {
+			return envs.Info{}, err
+		}
+		d.info = &info
 	}
+	info := *d.info
+	info.Tasks = slices.Clone(info.Tasks)
+	return info, nil
+}
+
+func (d *Driver) describe(ctx context.Context) (envs.Info, error) {
 	build, err := d.build(ctx)
 	if err != nil {
 		return envs.Info{}, err
@@ -129,7 +140,7 @@ func (d *Driver) Describe(ctx context.Context) (envs.Info, error) {
 	if err := python.Call(ctx, "describe", nil, &info); err != nil {
 		return info, err
 	}
-	info.Version, d.info = web.Version+" "+build+" "+info.Version, &info
+	info.Version = web.Version + " " + build + " " + info.Version
 	return info, nil
 }
 
@@ -171,3 +182,6 @@ const snapshotFormat = "mobilegym"
 
 // Decode implements [envs.Driver].
 func (*Driver) Decode(s envs.Snapshot) (envs.Checkpoint, error) { return web.Decode(s, snapshotFormat) }
+
+// Close has nothing to free, as each environment is closed by whoever opened it.
+func (*Driver) Close() error { return nil }

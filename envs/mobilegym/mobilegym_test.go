@@ -1,6 +1,7 @@
 package mobilegym_test
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -60,6 +61,10 @@ func TestTasksAndJudges(t *testing.T) {
 	if want := []envs.Task{{ID: "notes.Add", App: "notes", Family: "notes", MaxSteps: 30}}; err != nil || !slices.Equal(info.Tasks, want) {
 		t.Errorf("the tasks are %+v (%v)", info.Tasks, err)
 	}
+	clear(info.Tasks)
+	if again, _ := d.Describe(t.Context()); again.Tasks[0].ID == "" {
+		t.Error("a caller changed the driver's tasks")
+	}
 	env, tap := open(t, d), envs.Action{Kind: envs.Tap}
 	goal, err := env.Reset(t.Context(), "notes.Add", 5)
 	if goal != "记下 2031-05-07 #5" || err != nil {
@@ -106,6 +111,12 @@ func TestMobileGymsOwnActionsReachThePage(t *testing.T) {
 		if state, err := env.(envs.StateReader).State(t.Context()); err != nil || !strings.Contains(string(state), want) {
 			t.Errorf("%v led to %s (%v)", a, state, err)
 		}
+	}
+
+	err := env.(envs.Disturber).Disturb(t.Context(), 1)
+	saved, other := env.Save(t.Context())
+	if err := errors.Join(err, other, env.Restore(t.Context(), saved)); err != nil {
+		t.Errorf("a checkpoint after a disturbance gave %v", err)
 	}
 }
 

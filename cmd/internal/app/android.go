@@ -1,11 +1,7 @@
 package app
 
 import (
-	"cmp"
 	"errors"
-	"maps"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,7 +36,7 @@ func newAndroid(a *assembly, part study.Part) (envs.Driver, error) {
 		Tasks           []android.Task `yaml:"tasks"`
 	}
 	var connection androidConnection
-	if err := cmp.Or(part.Decode(&settings), part.DecodeConnection(&connection)); err != nil {
+	if err := decodeBoth(part, &settings, &connection); err != nil {
 		return nil, err
 	}
 	opt := a.androidOptions(settings.androidSettings, connection)
@@ -60,13 +56,13 @@ func newAndroidWorld(a *assembly, part study.Part) (envs.Driver, error) {
 		Dir               string            `yaml:"dir"`
 		Env               map[string]string `yaml:"env"`
 	}
-	if err := cmp.Or(part.Decode(&settings), part.DecodeConnection(&connection)); err != nil {
+	if err := decodeBoth(part, &settings, &connection); err != nil {
 		return nil, err
 	}
 	opt := a.androidOptions(settings.androidSettings, connection.androidConnection)
-	opt.World = &android.World{Python: a.androidProgram(connection.Python), Dir: a.path(connection.Dir), Family: settings.Family, Registries: settings.Registries}
-	for _, name := range slices.Sorted(maps.Keys(connection.Env)) {
-		opt.World.Env = append(opt.World.Env, name+"="+connection.Env[name])
+	opt.World = &android.World{
+		Python: a.program(connection.Python), Dir: a.path(connection.Dir), Env: variables(connection.Env),
+		Family: settings.Family, Registries: settings.Registries,
 	}
 	return androidDriver(part, opt)
 }
@@ -79,18 +75,9 @@ func (a *assembly) androidOptions(s androidSettings, c androidConnection) androi
 	}
 	return android.Options{
 		Base: s.Base, Apps: s.Apps, MayChange: s.MayChange, Watch: s.Watch, Ignore: s.Ignore,
-		Emulators: c.Emulators, ADB: a.androidProgram(c.ADB), ADBPort: c.ADBPort, TokenFile: c.TokenFile, Timeout: c.Timeout,
+		Emulators: c.Emulators, ADB: a.program(c.ADB), ADBPort: c.ADBPort, TokenFile: c.TokenFile, Timeout: c.Timeout,
 		Records: c.Records, Folder: a.Dir, StateLog: c.StateLog,
 	}
-}
-
-// androidProgram leaves a bare name to PATH, and makes a path hold in any folder.
-func (a *assembly) androidProgram(name string) string {
-	if name == "" || name == filepath.Base(name) {
-		return name
-	}
-	path, _ := filepath.Abs(a.path(name)) // Without a working folder, the start fails by itself.
-	return cmp.Or(path, name)
 }
 
 func androidDriver(part study.Part, opt android.Options) (envs.Driver, error) {

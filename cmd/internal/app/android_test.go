@@ -46,7 +46,7 @@ func TestTheAndroidTemplateListsItsTasksWithoutAnEmulator(t *testing.T) {
 func TestAndroidErrorsNameTheirLine(t *testing.T) {
 	for _, c := range [][4]string{
 		{"android", "emulator-5556]", "pixel]", `connection.emulators.1: "pixel"`},
-		{"android", "max_steps: 12", "max_steps: 0", "settings.tasks.0.max_steps"},
+		{"android", "max_steps: 12", "max_steps: -1", "settings.tasks.0.max_steps"},
 		{"android", "from_home:", "at_home:", `"environment.settings.tasks.0.at_home" is unknown`},
 		{"android", "adb: adb", "python: python3", `"environment.connection.python" is unknown`},
 		{"androidworld", "base: clean", "base: a b", "settings.base"},

@@ -49,9 +49,9 @@ func newBrowser(a *assembly, part study.Part) (envs.Driver, error) {
 	}
 	opt := browser.Options{
 		URLs: connection.URLs, Chromium: a.program(connection.Chromium), Patience: connection.Patience,
-		Version: settings.Version, Reset: settings.Reset, AllowWrites: settings.AllowWrites, Hosts: settings.Hosts,
+		Version: settings.Version, ResetPath: settings.Reset, AllowWrites: settings.AllowWrites, Hosts: settings.Hosts,
 		Width: settings.Width, Height: settings.Height, Start: start, Zone: settings.Zone, Locale: settings.Locale,
-		Clocks: settings.Clocks, State: settings.State, Tasks: settings.Tasks,
+		ClockSelector: settings.Clocks, StateScript: settings.State, Tasks: settings.Tasks,
 	}
 	if settings.Pages != "" {
 		if info, err := os.Stat(a.path(settings.Pages)); err != nil || !info.IsDir() {
@@ -105,7 +105,7 @@ func newMobileGym(a *assembly, part study.Part) (envs.Driver, error) {
 	}
 	driver, err := mobilegym.New(mobilegym.Options{
 		URL: connection.URL, Source: a.path(connection.Source), Python: a.program(connection.Python), Env: variables(connection.Env), Chromium: a.program(connection.Chromium),
-		Split: settings.Split, Suites: settings.Suites, TextAnswers: settings.Answers == "text", Unfinished: !settings.RequireDone,
+		Split: settings.Split, Suites: settings.Suites, TextAnswers: settings.Answers == "text", CountUnfinished: !settings.RequireDone,
 		SetStateForks: settings.Forks == "set_state", Scale: settings.Scale, Start: start, Zone: settings.Zone, Hosts: settings.Hosts,
 	})
 	if err != nil {

@@ -19,8 +19,9 @@ type history struct {
 }
 
 type move struct {
-	Action envs.Action `json:"action,omitzero"`
-	Reseed *uint64     `json:"reseed,omitempty"`
+	Action  envs.Action `json:"action,omitzero"`
+	Reseed  *uint64     `json:"reseed,omitempty"`
+	Disturb *uint64     `json:"disturb,omitempty"`
 }
 
 // A Checkpoint is the way to a state, and the digests that it must lead to.
@@ -98,11 +99,7 @@ func (e *Env) Restore(ctx context.Context, saved envs.Checkpoint) (err error) {
 func (e *Env) replay(ctx context.Context, c *Checkpoint) error {
 	_, err := e.Reset(ctx, c.Task, c.Seed)
 	for i := 0; i < len(c.Moves) && err == nil; i++ {
-		if m := c.Moves[i]; m.Reseed != nil {
-			err = e.Reseed(ctx, *m.Reseed)
-		} else {
-			err = e.Step(ctx, m.Action)
-		}
+		err = e.repeat(ctx, c.Moves[i])
 	}
 	if err != nil {
 		return fmt.Errorf("replaying: %w", err)
@@ -112,4 +109,16 @@ func (e *Env) replay(ctx context.Context, c *Checkpoint) error {
 		return fmt.Errorf("%w in %s", envs.ErrDiverged, channels)
 	}
 	return err
+}
+
+func (e *Env) repeat(ctx context.Context, m move) error {
+	switch site, disturbs := e.site.(envs.Disturber); {
+	case m.Reseed != nil:
+		return e.Reseed(ctx, *m.Reseed)
+	case m.Disturb == nil:
+		return e.Step(ctx, m.Action)
+	case disturbs:
+		return site.Disturb(ctx, *m.Disturb)
+	}
+	return fmt.Errorf("%w: it is another environment's", envs.ErrGone)
 }

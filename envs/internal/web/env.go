@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/aim"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -27,7 +27,7 @@ var (
 )
 
 // Version changes whenever the same actions could give another page or tree.
-const Version = "1"
+const Version = "2"
 
 // A Site is what an [Env] shows.
 type Site interface {
@@ -155,34 +155,24 @@ func (e *Env) Step(ctx context.Context, a envs.Action) error {
 	} else if a.Kind == envs.Wait {
 		return t.Pass(ctx, time.Duration(max(min(int64(a.Millis), longestWait.Milliseconds()), 0))*time.Millisecond)
 	}
-	lands, err := e.aim(ctx, &a)
-	if lands && err == nil {
-		err = e.site.Act(ctx, t, a)
-	}
-	if err != nil && !navigated(err) {
+	if err := e.input(ctx, t, a); err != nil && !navigated(err) {
 		return err
 	}
 	return t.Pass(ctx, reaction)
 }
 
-// aim turns an action's element into a place, and reports whether it can be done.
-func (e *Env) aim(ctx context.Context, a *envs.Action) (bool, error) {
-	if a.Kind == envs.Type && !a.Aimed() || !slices.Contains([]envs.Kind{envs.Tap, envs.LongPress, envs.Swipe, envs.Type}, a.Kind) {
-		return true, nil
-	}
+// input hands an action to the site, unless it misses.
+func (e *Env) input(ctx context.Context, t *Tab, a envs.Action) (err error) {
+	screen := &envs.Observation{Width: e.opt.Width, Height: e.opt.Height}
 	if a.Element != "" {
-		screen, err := e.Observe(ctx, envs.Want{})
-		if err != nil {
-			return false, err
+		if screen, err = e.Observe(ctx, envs.Want{}); err != nil {
+			return err
 		}
-		i := slices.IndexFunc(screen.Elements, func(e envs.Element) bool { return e.ID == a.Element })
-		if i < 0 {
-			return false, nil
-		}
-		a.At, a.Element = screen.Elements[i].Bounds.Centre(), ""
 	}
-	a.To = envs.Point{X: min(max(a.To.X, 0), e.opt.Width-1), Y: min(max(a.To.Y, 0), e.opt.Height-1)}
-	return a.Aimed() && envs.Rect{Right: e.opt.Width, Bottom: e.opt.Height}.Contains(a.At), nil
+	if a, lands := aim.At(a, screen); lands {
+		return e.site.Act(ctx, t, a)
+	}
+	return nil
 }
 
 // Fingerprint adds to the site's channels what any page hides: text that is out of
@@ -215,6 +205,12 @@ func (e *Env) Reseed(_ context.Context, seed uint64) error {
 		t.seed, e.history.Moves = seed, append(e.history.Moves, move{Reseed: &seed})
 	}
 	return err
+}
+
+// RecordDisturb has a replay call Disturb at this point. It is for a site that is an
+// [envs.Disturber].
+func (e *Env) RecordDisturb(seed uint64) {
+	e.history.Moves = append(e.history.Moves, move{Disturb: &seed})
 }
 
 // Close ends the browser.

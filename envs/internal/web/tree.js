@@ -92,7 +92,9 @@
     if (e.localName === "select") {
       Object.assign(node, { text: tidy([...e.options].map((o) => o.text).join(" | ")), value: e.selectedOptions[0]?.text });
     } else if (role === "input") {
-      Object.assign(node, { text: "", value: String(e.value ?? e.innerText).toWellFormed() });
+      const value = String(e.value ?? e.innerText).toWellFormed();
+      const masked = e.type === "password" || (getComputedStyle(e).webkitTextSecurity ?? "none") !== "none"; // As a person sees it.
+      Object.assign(node, { text: "", value: masked ? "•".repeat([...value].length) : value });
     } else if (e.localName === "input" && role === "button") {
       node.text = tidy(e.value);
     }

@@ -18,19 +18,12 @@ import (
 // but a task may need hundreds of them.
 const patience = 15 * time.Minute
 
-// Options say where AndroidWorld is, and which of its tasks are wanted.
+// Options is what the public android.World converts to, and that says what each field means.
 type Options struct {
-	// Python is an interpreter that can import forkgap and android_world. It is
-	// python3 by default, and runs in Dir with the NAME=value pairs of Env added.
-	Python string
-	Dir    string
-	Env    []string
-
-	// Family is one of AndroidWorld's, and android_world by default.
-	Family string
-
-	// Registries adds tasks, each as "module" or "module:name".
-	Registries []string
+	Python, Dir string
+	Env         []string
+	Family      string
+	Registries  []string
 }
 
 // A Catalog lists what AndroidWorld offers.

@@ -1,0 +1,107 @@
+package android
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/internal/stop"
+)
+
+// An examiner sets up and judges tasks on one device. What it keeps on the host is
+// in no snapshot, so a checkpoint holds that too.
+type examiner interface {
+	Start(ctx context.Context, task string, seed uint64) (goal string, err error)
+	Save(ctx context.Context) ([]byte, error)
+	Load(ctx context.Context, saved []byte) error
+	Judge(ctx context.Context, answer string, done bool) (float64, error)
+	Close() error
+}
+
+// declared is the examiner of the user's own tasks.
+type declared struct {
+	opt   *Options
+	guest *guest
+	instance
+}
+
+func (d *declared) task(id string) *Task {
+	if i := slices.IndexFunc(d.opt.Tasks, func(t Task) bool { return t.ID == id }); i >= 0 {
+		return &d.opt.Tasks[i]
+	}
+	return nil
+}
+
+func (d *declared) Start(ctx context.Context, task string, seed uint64) (string, error) {
+	t := d.task(task)
+	d.instance = t.instance(seed)
+	for _, command := range t.Setup {
+		out, err := d.guest.try(ctx, d.script(command))
+		if err != nil {
+			return "", err
+		} else if out.Status != 0 {
+			return "", stop.Errorf("the set-up of task %q failed at %q, with status %d and %q; correct the command", task, command, out.Status, out)
+		}
+	}
+	goal := d.fill(t.Goal, asIs)
+	if t.FromHome {
+		return goal, d.guest.press(ctx, keyHome)
+	}
+	opened, err := d.guest.launch(ctx, d.opt.Apps[t.App])
+	if err == nil && !opened {
+		err = stop.Errorf("%s has no screen to open for task %q; name another app, or set from_home", d.opt.Apps[t.App], task)
+	}
+	return goal, err
+}
+
+func (d *declared) Save(context.Context) ([]byte, error) { return json.Marshal(d.instance) }
+
+func (d *declared) Load(_ context.Context, saved []byte) error {
+	d.instance = instance{}
+	if json.Unmarshal(saved, &d.instance) != nil || d.task(d.Task) == nil {
+		return fmt.Errorf("%w: it is of no declared task", envs.ErrGone)
+	}
+	return nil
+}
+
+func (d *declared) Judge(ctx context.Context, answer string, _ bool) (float64, error) {
+	score := 1.0
+	for _, c := range d.task(d.Task).Checks { // All are run, so that a broken one shows at once.
+		if holds, err := d.holds(ctx, c, answer); err != nil {
+			return 0, err
+		} else if !holds {
+			score = 0
+		}
+	}
+	return score, nil
+}
+
+// holds runs a check. A command that complains stops the run: to count it as a
+// failure would score a slip in the check, and to skip it would lose only failures.
+func (d *declared) holds(ctx context.Context, c Check, text string) (bool, error) {
+	if !c.Answer {
+		out, err := d.guest.try(ctx, d.script(c.Shell))
+		bare := c.Equals == nil && c.Matches == ""
+		switch {
+		case err != nil:
+			return false, err
+		case len(out.Stderr) > 0 || out.Status > 1 || out.Status == 1 && !bare:
+			return false, stop.Errorf("the check %q of task %q gave status %d and %q; correct it, or end it with `2>/dev/null || true` and compare its output, if that is how the task fails",
+				c.Shell, d.Task, out.Status, out)
+		case bare:
+			return out.Status == 0, nil
+		}
+		text = string(out.Stdout)
+	}
+	if text = strings.TrimSpace(text); c.Equals != nil {
+		want := strings.TrimSpace(d.fill(*c.Equals, asIs))
+		return text == want || c.Answer && strings.EqualFold(text, want), nil
+	}
+	return regexp.MatchString(d.fill(c.Matches, regexp.QuoteMeta), text)
+}
+
+func (d *declared) Close() error { return nil }

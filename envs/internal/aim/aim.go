@@ -1,0 +1,30 @@
+// Package aim finds where an action lands, by one rule for every adapter.
+package aim
+
+import (
+	"slices"
+
+	"github.com/forkgap/forkgap/envs"
+)
+
+// At returns an action with its places on a screen, and with no element. If it misses,
+// it is to do nothing. The screen's elements are read only if the action names one.
+func At(a envs.Action, screen *envs.Observation) (_ envs.Action, lands bool) {
+	if a.Kind != envs.Tap && a.Kind != envs.LongPress && a.Kind != envs.Swipe && (a.Kind != envs.Type || !a.Aimed()) {
+		return a, true
+	}
+	if a.Element != "" {
+		i := slices.IndexFunc(screen.Elements, func(e envs.Element) bool { return e.ID == a.Element })
+		if i < 0 || !screen.Elements[i].Bounds.Contains(screen.Elements[i].Bounds.Centre()) {
+			return a, false
+		}
+		a.At, a.Element = screen.Elements[i].Bounds.Centre(), ""
+	}
+	lands = a.Aimed() && envs.Rect{Right: screen.Width, Bottom: screen.Height}.Contains(a.At)
+	if a.Kind == envs.Swipe {
+		given := a.To != envs.Point{}
+		a.To = envs.Point{X: min(max(a.To.X, 0), screen.Width-1), Y: min(max(a.To.Y, 0), screen.Height-1)}
+		lands = lands && given && a.To != a.At // A finger that stays would be a long press.
+	}
+	return a, lands
+}
