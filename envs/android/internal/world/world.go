@@ -18,19 +18,12 @@ import (
 // but a task may need hundreds of them.
 const patience = 15 * time.Minute
 
-// Options say where AndroidWorld is, and which of its tasks are wanted.
+// Options is what the public android.World converts to, and that says what each field means.
 type Options struct {
-	// Python is an interpreter that can import forkgap and android_world. It is
-	// python3 by default, and runs in Dir with the NAME=value pairs of Env added.
-	Python string
-	Dir    string
-	Env    []string
-
-	// Family is one of AndroidWorld's, and android_world by default.
-	Family string
-
-	// Registries adds tasks, each as "module" or "module:name".
-	Registries []string
+	Python, Dir string
+	Env         []string
+	Family      string
+	Registries  []string
 }
 
 // A Catalog lists what AndroidWorld offers.
@@ -63,7 +56,7 @@ func Describe(ctx context.Context, opt Options) (*Catalog, error) {
 func launch(ctx context.Context, opt Options, d Device) (*child.Process, error) {
 	return child.Start(ctx, child.Options{
 		Name:    "AndroidWorld",
-		Command: []string{cmp.Or(opt.Python, "python3"), "-m", "forkgap.androidworld.tasks"},
+		Command: []string{cmp.Or(opt.Python, "python3"), "-m", "forkgap.androidworld._server"},
 		Dir:     opt.Dir,
 		// Some tasks draw random numbers while they iterate over a set of strings, and
 		// some turn dates into the host's local time, though the device is in UTC.
