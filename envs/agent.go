@@ -1,6 +1,9 @@
 package envs
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // An Agent acts on what it sees. Only one goroutine uses it at a time. If it is
 // an [io.Closer], it is closed when its worker is done.
@@ -60,9 +63,13 @@ type Cost struct {
 	ReplyTokens int `json:"reply_tokens,omitempty"`
 }
 
-// Plus returns the sum of two costs.
+// Plus returns the sum of two costs. That is not the cost of one question, and so has
+// no ReplyTokens, unless one of the two is zero.
 func (c Cost) Plus(d Cost) Cost {
-	return Cost{Calls: c.Calls + d.Calls, Tokens: c.Tokens + d.Tokens, Millis: c.Millis + d.Millis, ReplyTokens: c.ReplyTokens + d.ReplyTokens}
+	if c == (Cost{}) || d == (Cost{}) {
+		return cmp.Or(c, d)
+	}
+	return Cost{Calls: c.Calls + d.Calls, Tokens: c.Tokens + d.Tokens, Millis: c.Millis + d.Millis}
 }
 
 // A Record is the state of a task, in the fixed schema that a replan fills in.

@@ -18,6 +18,7 @@ package envs
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // Both mean that a branch is missing data, and never that its macro failed.
@@ -73,6 +74,18 @@ type Info struct {
 	MaxOpen int `json:"max_open,omitempty"`
 
 	Tasks []Task `json:"tasks"`
+}
+
+// Check reports the first task that lacks an ID of its own or a budget of steps.
+func (i Info) Check() error {
+	seen := map[string]bool{}
+	for _, t := range i.Tasks {
+		if t.ID == "" || seen[t.ID] || t.MaxSteps < 1 {
+			return fmt.Errorf("the environment's task %q is nameless, repeated or without a budget of steps; give each an ID of its own and MaxSteps", t.ID)
+		}
+		seen[t.ID] = true
+	}
+	return nil
 }
 
 // A Task is a template, of which a seed makes an instance.

@@ -25,9 +25,9 @@ func ScreenshotOf(pixels image.Image) *Screenshot { return &Screenshot{pixels: p
 // for. That may be later, and on another goroutine.
 func ScreenshotOnDemand(paint func() image.Image) *Screenshot { return &Screenshot{paint: paint} }
 
-// lock also paints.
-func (s *Screenshot) lock() {
-	if s.mu.Lock(); s.paint != nil {
+// draw paints, if that is yet to be done. The caller holds the lock.
+func (s *Screenshot) draw() {
+	if s.paint != nil {
 		s.pixels, s.paint = s.paint(), nil
 	}
 }
@@ -37,9 +37,9 @@ func ScreenshotFromPNG(file []byte) *Screenshot { return &Screenshot{file: file}
 
 // Image returns the pixels.
 func (s *Screenshot) Image() (image.Image, error) {
-	s.lock()
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pixels == nil {
+	if s.draw(); s.pixels == nil {
 		pixels, err := png.Decode(bytes.NewReader(s.file))
 		if err != nil {
 			return nil, fmt.Errorf("reading a screenshot: %w", err)
@@ -51,9 +51,9 @@ func (s *Screenshot) Image() (image.Image, error) {
 
 // PNG returns the screenshot as a PNG file.
 func (s *Screenshot) PNG() ([]byte, error) {
-	s.lock()
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.file == nil && s.pixels != nil {
+	if s.draw(); s.file == nil && s.pixels != nil {
 		var file bytes.Buffer
 		if err := encoder.Encode(&file, s.pixels); err != nil {
 			return nil, fmt.Errorf("writing a screenshot: %w", err)

@@ -49,6 +49,9 @@ func Verify(ctx context.Context, d envs.Driver, opt Options) error {
 
 // Check runs every check, each on an environment of its own.
 func Check(ctx context.Context, d envs.Driver, opt Options) []Result {
+	if opt.Steps < 0 || opt.Settle < 0 {
+		return []Result{{"the options are in range", fmt.Errorf("they have %d steps and settle for %v; neither may be negative", opt.Steps, opt.Settle)}}
+	}
 	info, err := d.Describe(ctx)
 	if err == nil {
 		err = checkInfo(info)
@@ -78,14 +81,7 @@ func checkInfo(info envs.Info) error {
 	if info.Name == "" || len(someTasks(info.Tasks, 1)) == 0 {
 		return errors.New("it needs a name, and a task that can be rolled back")
 	}
-	seen := map[string]bool{}
-	for _, t := range info.Tasks {
-		if t.ID == "" || seen[t.ID] || t.MaxSteps < 1 {
-			return fmt.Errorf("task %q is nameless, repeated or without a budget of steps", t.ID)
-		}
-		seen[t.ID] = true
-	}
-	return nil
+	return info.Check()
 }
 
 func someTasks(tasks []envs.Task, n int) (ids []string) {

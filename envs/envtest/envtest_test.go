@@ -82,3 +82,40 @@ func TestBrokenEnvironmentsFail(t *testing.T) {
 		}
 	}
 }
+
+func TestNegativeStepsAreRefused(t *testing.T) {
+	if err := envtest.Verify(t.Context(), &toy.Driver{Tasks: 1}, envtest.Options{Steps: -1}); err == nil || !strings.Contains(err.Error(), "negative") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// An interrupter cancels the checks at its first save. Its snapshots heed a context.
+type interrupter struct {
+	envs.Env
+	cancel func()
+}
+
+type heedful struct{ envs.Checkpoint }
+
+func (e interrupter) Save(ctx context.Context) (envs.Checkpoint, error) {
+	defer e.cancel()
+	c, err := e.Env.Save(ctx)
+	return heedful{c}, err
+}
+
+func (c heedful) Release(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return c.Checkpoint.Release(ctx)
+}
+
+func TestAnInterruptLeavesNoSnapshot(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	d := &toy.Driver{Tasks: 1, Hosted: true}
+	envtest.Check(ctx, bent{d, func(e envs.Env) envs.Env { return interrupter{e, cancel} }}, envtest.Options{})
+	d.Held.Range(func(name, _ any) bool {
+		t.Errorf("snapshot %v was left behind", name)
+		return true
+	})
+}

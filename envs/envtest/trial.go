@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/internal/digest"
@@ -93,10 +94,17 @@ func (t *trial) same(want envs.Digests, env envs.Env, when string) {
 	t.require(channels == nil, "%s, the state differs in %v", when, channels)
 }
 
+// releaseTimeout bounds the release of a snapshot, which an interrupt does not stop.
+const releaseTimeout = time.Minute
+
 func (t *trial) save(env envs.Env) envs.Checkpoint {
 	c, err := env.Save(t.ctx)
 	t.must("Save", err)
-	t.cleanUp = append(t.cleanUp, func() error { return c.Release(t.ctx) })
+	t.cleanUp = append(t.cleanUp, func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), releaseTimeout)
+		defer cancel()
+		return c.Release(ctx)
+	})
 	return c
 }
 
