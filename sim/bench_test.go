@@ -21,7 +21,7 @@ func BenchmarkRestore(b *testing.B) {
 	perOp := func(b *testing.B) float64 { return float64(b.Elapsed()) / float64(b.N) }
 	b.Run("json", func(b *testing.B) {
 		for b.Loop() {
-			check(p.SetState(p.State()))
+			check(p.SetState(p.document()))
 		}
 		baseline = perOp(b)
 	})

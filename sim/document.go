@@ -2,7 +2,9 @@ package sim
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -17,11 +19,14 @@ import (
 // since each can double the document.
 const maxCopied = 16 << 20
 
-// State returns the whole state as a JSON document. Equal states give equal bytes.
-func (p *Phone) State() []byte { return p.device.State().JSON() }
+// State implements [envs.StateReader]. It returns the whole state as a JSON document,
+// and never fails. Equal states give equal bytes.
+func (p *Phone) State(context.Context) (json.RawMessage, error) { return p.document(), nil }
+
+func (p *Phone) document() []byte { return p.device.State().JSON() }
 
 // Hash returns the SHA-256 of [Phone.State], in hexadecimal.
-func (p *Phone) Hash() string { return fmt.Sprintf("%x", sha256.Sum256(p.State())) }
+func (p *Phone) Hash() string { return fmt.Sprintf("%x", sha256.Sum256(p.document())) }
 
 // Fork returns a phone in the same state, which is independent from then on.
 func (p *Phone) Fork() *Phone { return p.driver.phone(p.instance, p.device.State()) }
@@ -46,7 +51,7 @@ func (p *Phone) SetState(doc []byte) error {
 // Patch changes the state by a JSON Patch (RFC 6902), which is an array, or by a
 // merge patch (RFC 7386), which is an object. After an error the phone is as it was.
 func (p *Phone) Patch(patch []byte) error {
-	doc, err := apply(p.State(), bytes.TrimSpace(patch))
+	doc, err := apply(p.document(), bytes.TrimSpace(patch))
 	if err != nil {
 		return fmt.Errorf("%w: the patch: %w", ErrInput, err)
 	}

@@ -14,10 +14,10 @@ func TestADiffTurnsOneStateIntoAnother(t *testing.T) {
 	for seed := range uint64(15) {
 		a := wander(stormy(), seed, 5, func(*Phone, envs.Action) {})
 		b := wander(stormy(), seed+seed%2, 20, func(*Phone, envs.Action) {})
-		if err := a.Patch(must(Diff(a.State(), b.State()))); err != nil || a.Hash() != b.Hash() {
+		if err := a.Patch(must(Diff(a.document(), b.document()))); err != nil || a.Hash() != b.Hash() {
 			t.Errorf("seed %d: the states differ after the patch: %v", seed, err)
 		}
-		if same := must(Diff(a.State(), b.State())); string(same) != "{}" {
+		if same := must(Diff(a.document(), b.document())); string(same) != "{}" {
 			t.Errorf("equal states differ by %s", same)
 		}
 	}
@@ -70,11 +70,11 @@ var badPatches = map[string]string{
 
 func TestABadDocumentLeavesThePhoneAlone(t *testing.T) {
 	p := started(t, "notes.add", 1, "open Notes", "tap New note")
-	before := p.State()
+	before := must(p.State(t.Context()))
 	for patch, want := range badPatches {
 		err := p.Patch([]byte(patch))
 		wantError(t, err, want)
-		if !errors.Is(err, ErrInput) || !bytes.Equal(p.State(), before) {
+		if !errors.Is(err, ErrInput) || !bytes.Equal(p.document(), before) {
 			t.Fatalf("%s: the error is not ErrInput, or the state changed", patch)
 		}
 	}
@@ -105,7 +105,7 @@ func FuzzSetState(f *testing.F) {
 		for r := rng.New(seed); r.IntN(50) > 0; {
 			check(p.Step(ctx, randomAction(r, p)))
 		}
-		if err := p.SetState(p.State()); err != nil {
+		if err := p.SetState(p.document()); err != nil {
 			t.Errorf("an accepted document led to one that is not: %v", err)
 		}
 	})
@@ -114,9 +114,9 @@ func FuzzSetState(f *testing.F) {
 func TestWaitingAndLookingDrawNothing(t *testing.T) {
 	p := open(stormy())
 	must(p.Reset(ctx, "notes.add", 1))
-	before, doc := observe(p), p.State()
+	before, doc := observe(p), p.document()
 	check(p.Step(ctx, envs.Pause(time.Second)))
-	if diff := must(Diff(doc, p.State())); string(diff) != `{"millis":1000}` {
+	if diff := must(Diff(doc, p.document())); string(diff) != `{"millis":1000}` {
 		t.Errorf("a wait changes %s", diff)
 	}
 	play(t, p, "enter")

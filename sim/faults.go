@@ -18,7 +18,7 @@ type Faults struct {
 	Noise           float64 `json:"noise"`            // All is well, and does not look it.
 }
 
-// DefaultFaults returns the demo's mix, which was fixed before any result was seen.
+// DefaultFaults returns the demo's mix.
 func DefaultFaults() Faults {
 	return Faults{
 		DroppedTap: 0.02, SlowLoad: 0.02, Overlay: 0.015, LayoutShift: 0.015, LookAlike: 0.02, WrongNavigation: 0.01,

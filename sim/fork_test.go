@@ -77,7 +77,7 @@ func record(seed uint64, steps int) (all []recording) {
 	var actions []envs.Action
 	end := everything(wander(stormy(), seed, steps, func(p *Phone, next envs.Action) {
 		saved := must(p.Save(ctx))
-		all = append(all, recording{Snapshot: must(saved.Encode()), State: p.State(), saved: saved})
+		all = append(all, recording{Snapshot: must(saved.Encode()), State: p.document(), saved: saved})
 		actions = append(actions, next)
 	}))
 	for i := range all {
@@ -162,7 +162,7 @@ func TestSiblingsNeverAffectEachOther(t *testing.T) {
 	}
 	for seed := range uint64(15) {
 		parent := wander(stormy(), seed, 8, func(*Phone, envs.Action) {})
-		doc, saved, seen := parent.State(), must(parent.Save(ctx)), observe(parent)
+		doc, saved, seen := parent.document(), must(parent.Save(ctx)), observe(parent)
 		elements := slices.Clone(seen.Elements)
 		var wg sync.WaitGroup
 		for i := range uint64(6) {
@@ -180,7 +180,7 @@ func TestSiblingsNeverAffectEachOther(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		if !bytes.Equal(parent.State(), doc) {
+		if !bytes.Equal(parent.document(), doc) {
 			t.Errorf("seed %d: the siblings changed their parent", seed)
 		}
 		if branch(parent, 7); !slices.Equal(seen.Elements, elements) {

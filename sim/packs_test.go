@@ -131,7 +131,7 @@ func FuzzPack(f *testing.F) {
 		for _, task := range tasks(d)[len(tasks(calm())):] {
 			e := begin(d, "reactor", task.ID, 1, 1)
 			e.finish(envs.Turn{})
-			if err := e.SetState(e.State()); err != nil {
+			if err := e.SetState(e.document()); err != nil {
 				t.Errorf("%s ends in a state that is refused: %v", task.ID, err)
 			}
 		}

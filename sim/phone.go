@@ -31,6 +31,7 @@ var _ interface {
 	envs.Witness
 	envs.Injector
 	envs.Disturber
+	envs.StateReader
 } = (*Phone)(nil)
 
 func (d *Driver) phone(in *catalog.Instance, s *state.State) *Phone {
