@@ -11,12 +11,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // amendment describes what a setup adds to the registered study, or refuses it.
 func (f *folder) amendment(u *setup, allowed bool) (string, error) {
-	if changed := changedKeys(f.Plan, u.Plan); len(changed) > 0 {
+	if changed := changedKeys(f.Plan, u.Plan, u.tasksBeyond(&f.design) > 0); len(changed) > 0 {
 		return "", u.errorAt(changed[0], "the study in %s was registered with another %s, and only tasks, seeds and replicates can be added; undo that (see %s), or name a new folder",
 			f.dir, strings.Join(changed, ", "), filepath.Join(f.dir, planFile))
 	}
@@ -50,17 +51,21 @@ func (f *folder) checkCut(d *design) error {
 	if err != nil {
 		return err
 	}
-	_, fewer := growth(&f.designs[0], d)
+	floor := len(f.versions) - 1
+	for floor > 0 && !f.versions[floor].Finished {
+		floor--
+	}
+	_, fewer := growth(&f.designs[floor], d)
 	if fewer != nil || d.Seeds < ran.Seeds || d.Injected.Seeds < ran.InjectedSeeds || !d.Adaptive && d.Replicates < ran.Replicates ||
 		slices.ContainsFunc(ran.Tasks, func(id string) bool { return d.task(id).ID == "" }) {
-		return inputError("the study in %s has begun seed %d and replicate %d, in %s; an amendment can be cut back only that far, and not below the registered study",
+		return inputError("the study in %s has begun seed %d and replicate %d, in %s; an amendment can be cut back only that far, and not below the study as it was registered or last finished",
 			f.dir, ran.Seeds, ran.Replicates, phrase.Count(len(ran.Tasks), "task"))
 	}
 	return nil
 }
 
 // changedKeys lists the keys on which two plans differ, but for those that may grow.
-func changedKeys(old, now *Plan) (keys []string) {
+func changedKeys(old, now *Plan, moreTasks bool) (keys []string) {
 	plain := func(p Plan) (tree any) {
 		p.Format, p.Tasks, p.Seeds, p.Replicates, p.Injected.Seeds = 0, nil, 0, 0, 0
 		text, _ := p.text() // Both have been written before.
@@ -73,7 +78,7 @@ func changedKeys(old, now *Plan) (keys []string) {
 		second, both := b.(map[string]any)
 		if !both || !isMap && a != nil {
 			// A list of the environment's may bring more tasks. Its version vouches for the rest.
-			if !reflect.DeepEqual(a, b) && (!strings.HasPrefix(path, ".environment.settings.") || !appended(a, b)) {
+			if !reflect.DeepEqual(a, b) && (!moreTasks || !strings.HasPrefix(path, ".environment.settings.") || !appended(a, b)) {
 				keys = append(keys, path[1:])
 			}
 			return
@@ -106,7 +111,7 @@ func (f *folder) changedCode(u *setup) string {
 	case f.frozen.Recovery != u.frozen.Recovery || string(oldMacros) != string(macros):
 		return "the detector or a macro"
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.Versions)) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(f.Versions)), slices.Sorted(maps.Keys(u.Versions))) {
 		if f.Versions[name] != u.Versions[name] {
 			return "the version of " + name
 		}
@@ -119,20 +124,28 @@ func (f *folder) changedCode(u *setup) string {
 	return ""
 }
 
+// tasksBeyond counts the chosen tasks that another design lacks. The excluded ones
+// count too, since dropping them would clear their gate.
+func (d *design) tasksBeyond(other *design) (n int) {
+	for _, t := range d.frozen.Environment.Tasks {
+		if other.task(t.ID).ID == "" {
+			n++
+		}
+	}
+	for _, t := range d.Excluded {
+		if other.task(t.ID).ID == "" && !slices.ContainsFunc(other.Excluded, func(o envs.Task) bool { return o.ID == t.ID }) {
+			n++
+		}
+	}
+	return n
+}
+
 // growth says in what a design is larger than an older one, and in what smaller.
 func growth(old, now *design) (more, fewer []string) {
-	count := func(from, in *design) (n int) {
-		for _, t := range from.frozen.Environment.Tasks {
-			if in.task(t.ID).ID == "" {
-				n++
-			}
-		}
-		return n
-	}
-	if n := count(now, old); n > 0 {
+	if n := now.tasksBeyond(old); n > 0 {
 		more = append(more, phrase.Count(n, "more task"))
 	}
-	if n := count(old, now); n > 0 {
+	if n := old.tasksBeyond(now); n > 0 {
 		fewer = append(fewer, "lost "+phrase.Count(n, "task"))
 	}
 	for _, c := range []struct {

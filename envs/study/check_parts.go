@@ -99,7 +99,7 @@ func (f *agentFork) checkMemory(ctx context.Context, w *worker, k *Check) error 
 		return fmt.Errorf("saving the memory again: %w", err)
 	}
 	again = slices.Clone(again)
-	d, err := twin.Act(ctx, envs.Turn{Goal: f.alert.Goal, Step: 1, Screen: f.alert.After})
+	d, err := withSight(twin, w.agentPart(f.name)).Act(ctx, envs.Turn{Goal: f.alert.Goal, Step: 1, Screen: f.alert.After})
 	if err != nil {
 		return fmt.Errorf("acting on the loaded memory: %w", err)
 	}

@@ -38,8 +38,8 @@ type Trial struct {
 	Note func(event string)
 }
 
-// DeployOptions say what to deploy. Of the embedded options, those that name no phase
-// of the fork study apply.
+// DeployOptions say what to deploy. Of the embedded options, Workers, Timeout, Origin,
+// Dispatcher and Progress apply, and Amend is refused.
 type DeployOptions struct {
 	Options
 	Arms []Arm
@@ -67,7 +67,9 @@ func (s *Study) Deploy(ctx context.Context, dir string, opt DeployOptions) (*Dep
 }
 
 func (o *DeployOptions) check() error {
-	if len(o.Arms) < 2 {
+	if o.Amend {
+		return inputError("a deployment cannot amend the study; run the amendment first, and leave out Amend")
+	} else if len(o.Arms) < 2 {
 		return inputError("a deployment compares arms; give at least two")
 	} else if o.Seeds < 0 || o.Seeds > most {
 		return inputError("the seeds are %d; give 1 to %d", o.Seeds, most)

@@ -116,6 +116,9 @@ func TestADeploymentTellsOfSecondTries(t *testing.T) {
 	if _, err := s.Deploy(t.Context(), dir, opt); !errors.Is(err, study.ErrInput) {
 		t.Errorf("dropping a seed gave %v", err)
 	}
+	if _, err := s.Deploy(t.Context(), dir, study.DeployOptions{Arms: opt.Arms, Options: study.Options{Amend: true}}); !errors.Is(err, study.ErrInput) {
+		t.Errorf("an amendment gave %v", err)
+	}
 	if run(t, s, dir, study.Options{}); readFile(t, dir, "outcomes.csv") != forks || !strings.Contains(readFile(t, dir, "episodes.csv"), "deployed-2") {
 		t.Error("the deployment changed the fork study, or shares its instances")
 	}

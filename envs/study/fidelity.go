@@ -76,7 +76,9 @@ func (f *folder) fidelity() (*Fidelity, error) {
 	var results []probeResult
 	var seen []envs.Channel
 	for _, p := range probes {
-		if p.Error != "" {
+		if p.Error != "" && f.task(p.Task).ID == "" {
+			continue // An amendment was cut back, so it can never be tried again.
+		} else if p.Error != "" {
 			if out.Failed++; out.Failure == "" {
 				out.Failure = p.Error
 			}

@@ -177,9 +177,8 @@ func (w *worker) verify(ctx context.Context, b *batch, e *recovery.Episode, pixe
 	screen := *e.Screen
 	if !pixels {
 		screen.Screenshot = nil
-	} else if !wanted && !w.kit.Screenshots && len(screen.Elements) > 0 {
-		bare := screen // No branch may see more than its siblings.
-		bare.Screenshot, e.Screen = nil, &bare
+	} else if !wanted && !w.kit.Screenshots {
+		e.Screen = treeOnly(e.Screen) // No branch may see more than its siblings.
 	}
 	have, err := digest.Read(ctx, w.env, &screen)
 	if err != nil {

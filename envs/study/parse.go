@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -82,12 +83,14 @@ func (p Part) Decode(into any) error { return p.decode("settings", p.Settings, i
 func (p Part) DecodeConnection(into any) error { return p.decode("connection", p.Connection, into) }
 
 func (p Part) decode(key string, values map[string]any, into any) error {
-	source, parsed := p.source.At(key)
 	if len(values) == 0 {
 		return nil
 	}
+	// The file knows the lines, but the values may have been changed since it was read.
+	source, parsed := p.source.At(key)
+	var written map[string]any
 	var err error
-	if !parsed {
+	if !parsed || source.Decode(&written) != nil || !reflect.DeepEqual(written, values) {
 		var data []byte
 		if data, err = yaml.Marshal(values); err == nil {
 			source, err = strict.Parse(key, data)

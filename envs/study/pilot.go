@@ -93,7 +93,7 @@ func (f *folder) pilotTable(p *Pilot) (*outcome.Table, error) {
 			tally(best, point.Task, means[i] >= rival)
 			tally(alone, point.Task, means[i] > rival)
 		}
-		return cmp.Or(err, f.addPoint(t, point))
+		return cmp.Or(err, f.addPoint(t, point, false))
 	})
 	for i := range t.Points {
 		t.Points[i].Pilot = false

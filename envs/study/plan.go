@@ -81,7 +81,8 @@ type Part struct {
 	Name string `yaml:"name,omitempty"`
 	Kind string `yaml:"kind"`
 
-	// Screenshots gives an agent one at every step.
+	// Screenshots gives an agent one at every step. Without it, an agent gets one only
+	// of a screen that has no element tree.
 	Screenshots bool `yaml:"screenshots,omitempty"`
 
 	// Settings holds whatever can change a result, and is frozen with the study.

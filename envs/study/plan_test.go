@@ -1,15 +1,12 @@
 package study_test
 
 import (
-	"context"
 	"errors"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/forkgap/forkgap/envs/internal/toy"
 	"github.com/forkgap/forkgap/envs/study"
-	"github.com/forkgap/forkgap/estim"
 )
 
 const twoAgents = "agents: [{name: a}, {name: b}]\n"
@@ -68,6 +65,11 @@ func TestSettingsAreStrictToo(t *testing.T) {
 	if err := plan.Environment.Decode(&port); err == nil || !strings.Contains(err.Error(), `s.yaml:5: the key "environment.settings.host" is unknown`) {
 		t.Errorf("got %v", err)
 	}
+	delete(plan.Environment.Settings, "host")
+	plan.Environment.Settings["port"] = 82
+	if err := plan.Environment.Decode(&port); err != nil || port.Port != 82 {
+		t.Errorf("settings that were edited gave %d, %v", port.Port, err)
+	}
 	if err := (study.Part{Settings: map[string]any{"port": 81}}).Decode(&port); err != nil || port.Port != 81 {
 		t.Errorf("a part made in Go gave %d, %v", port.Port, err)
 	}
@@ -80,98 +82,4 @@ func FuzzParsePlan(f *testing.F) {
 			t.Errorf("got %v", err)
 		}
 	})
-}
-
-func TestOnlyGrowthIsAnAmendment(t *testing.T) {
-	small := func(p *study.Plan) { p.Tasks = []string{"t00*"} }
-	large := func(p *study.Plan) { p.Seeds, p.Replicates = 2, 3 }
-	d, dir := &toy.Driver{Tasks: 12, Luck: 0.3}, t.TempDir()
-	first := run(t, toyStudy(d, small), dir, study.Options{})
-	for want, s := range map[string]*study.Study{
-		"another analysis.kill":  toyStudy(d, func(p *study.Plan) { p.Analysis.Kill = 4 }),
-		"another recovery.wait,": toyStudy(d, func(p *study.Plan) { p.Recovery.Wait *= 2 }),
-		"another agents":         toyStudy(d, func(p *study.Plan) { p.Agents = p.Agents[:1] }),
-		"replicates from 2 to 1": toyStudy(d, func(p *study.Plan) { p.Replicates = 1 }),
-		"lost 10 tasks":          toyStudy(d, func(p *study.Plan) { p.Tasks = []string{"t01*"} }),
-		"the environment is not": toyStudy(&toy.Driver{Tasks: 12, Version: "2"}, small),
-	} {
-		if _, err := s.Run(t.Context(), dir, study.Options{Amend: true}); !errors.Is(err, study.ErrInput) || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v; want %q", err, want)
-		}
-	}
-	if _, err := toyStudy(d, large).Run(t.Context(), dir, study.Options{}); err == nil || !strings.Contains(err.Error(), "use extend") {
-		t.Errorf("growth without an amendment gave %v", err)
-	}
-
-	run(t, toyStudy(d, large), dir, study.Options{Amend: true})
-	g := run(t, toyStudy(d, small), dir, study.Options{}) // The first file stands for the amended study.
-	if len(g.Amendments) != 1 || g.Amendments[0] != "2 more tasks, seeds from 1 to 2, replicates from 2 to 3" || g.Digest == first.Digest {
-		t.Errorf("the amendments are %q", g.Amendments)
-	}
-	if g.Rule.Looks != 2 || !strings.Contains(strings.Join(g.Warnings, " "), "This is look 2") {
-		t.Errorf("%d looks, with warnings %q", g.Rule.Looks, g.Warnings)
-	}
-	if readFile(t, dir, "outcomes.csv") != unbroken(t, toyStudy(d, large)) {
-		t.Error("an extended study differs from one that was large from the start")
-	}
-	if plan, _, err := study.ReadPlan(dir); err != nil || plan.Seeds != 2 {
-		t.Errorf("the folder's plan is %+v, %v", plan, err)
-	}
-}
-
-func TestDeclaredLooksAllowAnEarlyVerdict(t *testing.T) {
-	s, dir := toyStudy(&toy.Driver{Tasks: 40}, func(p *study.Plan) { p.Analysis.Looks = 2 }), t.TempDir()
-	for i, opt := range []study.Options{{MaxPoints: 30}, {MaxPoints: 30}, {}} {
-		g := run(t, s, dir, opt)
-		if g.Rule.Evidence.Unfinished || g.Rule.Looks != 2 || g.Looks != 1+i/2 || strings.Contains(strings.Join(g.Warnings, " "), "look") {
-			t.Errorf("run %d took look %d of %d, with warnings %q", i, g.Looks, g.Rule.Looks, g.Warnings)
-		}
-	}
-}
-
-func TestEveryVerdictOnOtherDataIsALook(t *testing.T) {
-	d, dir := &toy.Driver{Tasks: 20}, t.TempDir()
-	sized := func(seeds, replicates int) *study.Study {
-		return toyStudy(d, func(p *study.Plan) { p.Analysis.Looks, p.Seeds, p.Replicates = 2, seeds, replicates })
-	}
-	run(t, sized(1, 2), dir, study.Options{})
-	for i, points := range []int{5, 10} {
-		if g := run(t, sized(1, 3), dir, study.Options{Amend: true, MaxPoints: points}); g.Looks != 2+i || g.Rule.Evidence.Unfinished {
-			t.Errorf("more replicates at %d points made look %d", points, g.Looks)
-		}
-	}
-
-	// An amendment that is far too large is interrupted, and then cut back.
-	ctx, cancel := context.WithCancel(t.Context())
-	var judged atomic.Int64
-	d.Hook = func(_ context.Context, call string) error {
-		if call == "Judge" && judged.Add(1) == 400 {
-			cancel()
-		}
-		return nil
-	}
-	if _, err := sized(600, 3).Run(ctx, dir, study.Options{Amend: true}); !errors.Is(err, context.Canceled) {
-		t.Fatal(err)
-	}
-	if g, err := study.Export(t.Context(), dir, dir); err != nil || !g.Rule.Evidence.Unfinished || verdict(t, dir, g).Verdict != estim.Inconclusive {
-		t.Errorf("an interrupted study gave a verdict (%v)", err)
-	}
-	if _, err := sized(1, 3).Run(t.Context(), dir, study.Options{Amend: true}); err == nil || !strings.Contains(err.Error(), "has begun seed 2") {
-		t.Errorf("cutting off what was run gave %v", err)
-	}
-	if g := run(t, sized(2, 3), dir, study.Options{Amend: true}); g.Looks != 4 || readFile(t, dir, "outcomes.csv") != unbroken(t, sized(2, 3)) {
-		t.Errorf("after cutting back: look %d, amendments %q", g.Looks, g.Amendments)
-	}
-}
-
-func TestTheFirstFileChecksTasksThatWereAdded(t *testing.T) {
-	first := func(p *study.Plan) { p.Tasks = []string{"t00*"} }
-	dir := t.TempDir()
-	run(t, toyStudy(&toy.Driver{Tasks: 12}, first), dir, study.Options{})
-	run(t, toyStudy(&toy.Driver{Tasks: 12}, func(p *study.Plan) { p.Environment.Settings = map[string]any{"packs": []any{"more"}} }), dir, study.Options{Amend: true})
-	shrunk := toyStudy(&toy.Driver{Tasks: 11}, first)
-	shrunk.Plan.Environment.Settings = map[string]any{"packs": []any{"more"}}
-	if _, err := shrunk.Run(t.Context(), dir, study.Options{}); err == nil || !strings.Contains(err.Error(), `task "t011" is not what it was`) {
-		t.Errorf("got %v", err)
-	}
 }

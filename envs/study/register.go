@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/forkgap/forkgap/internal/bank"
@@ -87,6 +90,8 @@ func (f *folder) register(u *setup, opt Options) error {
 			origin := v.Origin
 			v = *f.latest()
 			v.Origin = cmp.Or(origin, v.Origin)
+		} else if err := os.Remove(filepath.Join(f.dir, gatesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err // If this run were killed, those gates would vouch for the earlier tables.
 		}
 	}
 	return cmp.Or(f.bank.PutVersion(v), f.bank.Commit(), f.load())

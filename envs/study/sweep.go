@@ -232,38 +232,3 @@ func (d *design) means(branches []bank.Branch) (names []string, means []float64)
 	}
 	return names, means
 }
-
-// probesPerTask spreads the gate's checkpoints over every task.
-func (d *design) probesPerTask() int {
-	tasks := len(d.frozen.Environment.Tasks)
-	return (d.Fidelity.Checkpoints + tasks - 1) / tasks
-}
-
-// probeAll tests the checkpoints that the fidelity gate lacks.
-func (r *runner) probeAll(ctx context.Context) error {
-	stored, err := r.bank.Probes()
-	if err != nil {
-		return err
-	}
-	type name struct {
-		task   string
-		number int
-	}
-	failed := map[name]bool{}
-	for _, p := range stored {
-		failed[name{p.Task, p.Number}] = p.Error != ""
-	}
-	tasks, report := r.frozen.Environment.Tasks, r.meter("fidelity")
-	at, old, total := 0, 0, len(tasks)*r.probesPerTask()
-	next := func() (*job, error) {
-		for ; at < total; old++ {
-			p := &bank.Probe{Task: tasks[at%len(tasks)].ID, Number: 1 + at/len(tasks)}
-			at++
-			if again, stored := failed[name{p.Task, p.Number}]; again || !stored {
-				return &job{Probe: p, Again: again}, nil
-			}
-		}
-		return nil, nil
-	}
-	return r.drive(ctx, next, func(*job) error { return nil }, func() { report(at-r.busy, old, total) })
-}

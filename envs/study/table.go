@@ -17,6 +17,11 @@ const partRows = 4096
 // writeOutcomes writes the outcome table, and returns its number of rows. It leaves
 // out a point that an interrupted run had forked only in part.
 func (f *folder) writeOutcomes(w io.Writer) (rows int, err error) {
+	whole, err := f.bank.AsFinished() // An amendment that has forked nothing yet takes nothing away.
+	if err != nil {
+		return 0, err
+	}
+	whole = whole || f.latest().Finished
 	t := f.emptyTable()
 	flush := func() error {
 		if len(t.Rows) == 0 {
@@ -27,7 +32,7 @@ func (f *folder) writeOutcomes(w io.Writer) (rows int, err error) {
 		return err
 	}
 	err = f.bank.EachPoint(func(p bank.Point) error {
-		if err := f.addPoint(t, p); err != nil || len(t.Rows) < partRows {
+		if err := f.addPoint(t, p, whole); err != nil || len(t.Rows) < partRows {
 			return err
 		}
 		return flush()
@@ -49,12 +54,13 @@ func (d *design) emptyTable() *outcome.Table {
 	return t
 }
 
-func (f *folder) addPoint(t *outcome.Table, p bank.Point) error {
+// addPoint adds the rows of a point, with its second stage only if every point has had its own.
+func (f *folder) addPoint(t *outcome.Table, p bank.Point, secondStage bool) error {
 	branches, err := f.bank.Branches(p.ID)
 	if err != nil {
 		return err
 	}
-	if f.adapts(&p) && !f.latest().Finished { // Half a second stage would be biased.
+	if f.adapts(&p) && !secondStage { // Half a second stage would be biased.
 		p.DeepenP, branches = 0, slices.DeleteFunc(branches, func(b bank.Branch) bool { return b.Replicate > deepen.First })
 	}
 	byAction := map[string][]bank.Branch{}

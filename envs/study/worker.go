@@ -33,6 +33,10 @@ func (w *worker) agent(ctx context.Context, name string) (envs.Agent, error) {
 	return w.agents[name], nil
 }
 
+func (d *design) agentPart(name string) Part {
+	return d.Agents[slices.IndexFunc(d.Agents, func(p Part) bool { return p.Name == name })]
+}
+
 // episode returns one that is yet to begin, with its agent loaded.
 func (w *worker) episode(ctx context.Context, name, task string, memory []byte, seed uint64) (*recovery.Episode, error) {
 	agent, err := w.agent(ctx, name)
@@ -42,8 +46,8 @@ func (w *worker) episode(ctx context.Context, name, task string, memory []byte, 
 	if err := agent.Load(ctx, memory, seed); err != nil {
 		return nil, fmt.Errorf("loading agent %q: %w", name, err)
 	}
-	part := w.Agents[slices.IndexFunc(w.Agents, func(p Part) bool { return p.Name == name })]
-	return &recovery.Episode{Kit: w.kit, Env: w.env, Agent: agent, MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}, nil
+	part := w.agentPart(name)
+	return &recovery.Episode{Kit: w.kit, Env: w.env, Agent: withSight(agent, part), MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}, nil
 }
 
 // reset starts an instance, and records the moves from here on.
