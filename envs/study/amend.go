@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
@@ -42,6 +44,21 @@ func (f *folder) amendment(u *setup, allowed bool) (string, error) {
 		return "", inputError("this adds to the study in %s (%s), which is an amendment and a new look; use extend in place of run", f.dir, changes)
 	}
 	return changes, nil
+}
+
+// asAmended gives a setup the design that it would have in a folder, and writes nothing.
+func (u *setup) asAmended(dir string, allowed bool) error {
+	if _, err := os.Stat(filepath.Join(dir, bank.File)); dir == "" || err != nil {
+		return nil
+	}
+	_, err := inFolder(dir, bank.Read, func(f *folder) (string, error) {
+		change, err := f.amendment(u, allowed)
+		if change == "" {
+			u.design = f.design
+		}
+		return change, err
+	})
+	return err
 }
 
 // checkCut lets an amendment that is unfinished be cut back, as far as that drops

@@ -46,6 +46,9 @@ func TestOnlyGrowthIsAnAmendment(t *testing.T) {
 	if readFile(t, dir, "outcomes.csv") != unbroken(t, toyStudy(d, large)) {
 		t.Error("an extended study differs from one that was large from the start")
 	}
+	if b, err := toyStudy(d, small).Budget(t.Context(), dir, study.Options{}); err != nil || b.Seeds != 2 || b.Tasks != 12 {
+		t.Errorf("the folder's budget is %+v, %v", b, err)
+	}
 	if plan, _, err := study.ReadPlan(dir); err != nil || plan.Seeds != 2 {
 		t.Errorf("the folder's plan is %+v, %v", plan, err)
 	}
@@ -115,7 +118,7 @@ func TestWhatAnAmendmentMayNotSlipIn(t *testing.T) {
 		change(s)
 		return s
 	}
-	if g := run(t, amended(func(*study.Study) {}), dir, study.Options{}); g.Gates[2].Passed {
+	if g := run(t, amended(func(*study.Study) {}), dir, study.Options{}); g.Gates[2].Passed || !strings.Contains(g.Gates[3].Detail, "extend --seeds") {
 		t.Fatalf("the gates are %+v", g.Gates)
 	}
 	for want, change := range map[string]func(*study.Study){

@@ -72,7 +72,7 @@ func (a *archive) writeAll(ctx context.Context) error {
 	a.add("manifest.json", asJSON(struct {
 		Format int `json:"forkgap_format"`
 		frozen
-	}{format, a.frozen}))
+	}{archiveFormat, a.frozen}))
 	a.add(planFile, content(a.latest().Plan))
 	if a.add(outcomesFile, func(w io.Writer) error { return a.digestOutcomes(w, g) }); errors.Is(a.err, errNoRows) {
 		a.err = nil

@@ -55,10 +55,12 @@ func (d mute) Open(ctx context.Context) (envs.Env, error) {
 func answer(t *testing.T, dir string, sample study.Sample, size int, decide func(row []string, after string) string) string {
 	t.Helper()
 	out := t.TempDir()
-	path, _, err := study.ExportAudit(t.Context(), dir, out, sample, size)
+	opt := study.AuditOptions{Sample: sample, Size: size}
+	exported, err := study.ExportAudit(t.Context(), dir, out, opt)
 	if err != nil {
 		t.Fatal(err)
 	}
+	path := exported.Sheet
 	text := strings.TrimPrefix(readFile(t, path), "\ufeff")
 	for _, secret := range []string{"alert", "retry", "dismiss", "t00"} {
 		if strings.Contains(text, secret) {
@@ -78,7 +80,7 @@ func answer(t *testing.T, dir string, sample study.Sample, size int, decide func
 	if err := w.WriteAll(rows); err != nil || os.WriteFile(path, []byte(filled.String()), 0o600) != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := study.ExportAudit(t.Context(), dir, out, sample, size); err == nil {
+	if _, err := study.ExportAudit(t.Context(), dir, out, opt); err == nil {
 		t.Error("a sheet with answers was replaced")
 	}
 	return path

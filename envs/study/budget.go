@@ -11,13 +11,20 @@ import (
 // A Budget is what a plan would cost if every episode gave all the points it may,
 // and every macro were feasible.
 type Budget struct {
-	Format   int    `json:"forkgap_format"`
-	Tasks    int    `json:"tasks"`
-	Excluded int    `json:"excluded_tasks"`
-	Agents   int    `json:"agents"`
-	Actions  int    `json:"actions"`
-	Lines    []Line `json:"lines"`
-	Line            // The total.
+	Format     int `json:"forkgap_format"`
+	Tasks      int `json:"tasks"`
+	Excluded   int `json:"excluded_tasks"`
+	Agents     int `json:"agents"`
+	Seeds      int `json:"seeds"`
+	Replicates int `json:"replicates"`
+
+	// Actions counts all that is forked at a point: macros, baselines and ablations.
+	Actions   int `json:"actions"`
+	Baselines int `json:"baselines"`
+	Ablations int `json:"ablations"`
+
+	Lines []Line `json:"lines"`
+	Line         // The total.
 
 	Macros []recovery.Macro `json:"macros"`
 }
@@ -38,8 +45,9 @@ type Line struct {
 }
 
 // Budget works out the cost of a run with these options, from nothing. It runs no
-// episode, and writes no file.
-func (s *Study) Budget(ctx context.Context, opt Options) (*Budget, error) {
+// episode, and writes no file. If the folder dir holds the study, the budget is of what
+// [Study.Run] would run there, amendments included. It may be empty.
+func (s *Study) Budget(ctx context.Context, dir string, opt Options) (*Budget, error) {
 	u, err := s.setUp(ctx)
 	if err != nil {
 		return nil, err
@@ -47,8 +55,12 @@ func (s *Study) Budget(ctx context.Context, opt Options) (*Budget, error) {
 	if err := opt.complete(u); err != nil {
 		return nil, err
 	}
+	if err := u.asAmended(dir, opt.Amend); err != nil {
+		return nil, err
+	}
 	tasks := u.frozen.Environment.Tasks
-	b := &Budget{Format: format, Tasks: len(tasks), Excluded: len(u.Excluded), Agents: len(u.Agents), Actions: len(u.Actions)}
+	b := &Budget{Format: budgetFormat, Tasks: len(tasks), Excluded: len(u.Excluded), Agents: len(u.Agents), Seeds: u.Seeds, Replicates: u.Replicates, Actions: len(u.Actions)}
+	b.Baselines, b.Ablations = u.roles()
 	b.Macros = slices.DeleteFunc(slices.Clone(u.kit.Macros), func(m recovery.Macro) bool {
 		return !slices.ContainsFunc(u.Actions, func(a action) bool { return a.Name == m.Name })
 	})

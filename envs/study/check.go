@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,13 +33,9 @@ type Checkup struct {
 
 // A Check is one trial of one part.
 type Check struct {
-	Part string `json:"part"`
-	Name string `json:"name"`
-
-	// Status is "passed", "warning", "failed" or "skipped". A study can run in spite of
-	// a warning.
-	Status string `json:"status"`
-
+	Part   string `json:"part"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
 
@@ -46,23 +43,27 @@ type Check struct {
 	Millis map[string]int64 `json:"millis,omitempty"`
 }
 
+// A Status is how a check ended.
+type Status string
+
+// A study can run in spite of a warning.
 const (
-	statusPassed  = "passed"
-	statusWarning = "warning"
-	statusFailed  = "failed"
-	statusSkipped = "skipped"
+	StatusPassed  Status = "passed"
+	StatusWarning Status = "warning"
+	StatusFailed  Status = "failed"
+	StatusSkipped Status = "skipped"
 )
 
 func (k *Check) pass(format string, args ...any) {
-	k.Status, k.Detail = statusPassed, fmt.Sprintf(format, args...)
+	k.Status, k.Detail = StatusPassed, fmt.Sprintf(format, args...)
 }
 
 // doubt adds a reservation to a check that has passed.
 func (k *Check) doubt(detail, fix string) {
-	k.Status, k.Detail, k.Fix = statusWarning, k.Detail+"; "+detail, strings.TrimPrefix(k.Fix+"; "+fix, "; ")
+	k.Status, k.Detail, k.Fix = StatusWarning, k.Detail+"; "+detail, strings.TrimPrefix(k.Fix+"; "+fix, "; ")
 }
 
-func (k *Check) fail(detail, fix string) { k.Status, k.Detail, k.Fix = statusFailed, detail, fix }
+func (k *Check) fail(detail, fix string) { k.Status, k.Detail, k.Fix = StatusFailed, detail, fix }
 
 // clock returns a function that records the time since.
 func (k *Check) clock(call string) func() {
@@ -103,8 +104,8 @@ func (s *Study) Check(ctx context.Context, opt CheckOptions) (*Checkup, error) {
 	} else if err := s.Plan.check(); err != nil {
 		return nil, err
 	}
-	opt.Timeout = cmp.Or(opt.Timeout, defaultTimeout)
-	c := &checker{CheckOptions: opt, Checkup: Checkup{Format: format}, study: s}
+	opt.Timeout = cmp.Or(opt.Timeout, DefaultTimeout)
+	c := &checker{CheckOptions: opt, Checkup: Checkup{Format: checkupFormat}, study: s}
 	c.spare = &slot{setup: c.plainSetup(standIn{}, standInInfo()), timeout: opt.Timeout}
 	defer c.spare.end()
 
@@ -125,7 +126,7 @@ func (s *Study) Check(ctx context.Context, opt CheckOptions) (*Checkup, error) {
 	} else if opt.Conformance {
 		c.skip("conformance", "all checks")
 	}
-	c.Passed = !slices.ContainsFunc(c.Checks, func(k Check) bool { return k.Status == statusFailed })
+	c.Passed = !slices.ContainsFunc(c.Checks, func(k Check) bool { return k.Status == StatusFailed })
 	return &c.Checkup, ctx.Err()
 }
 
@@ -156,31 +157,19 @@ func attempt[T any](ctx context.Context, c *checker, s *slot, k Check, work func
 	})
 	if err == nil {
 		c.Checks = append(c.Checks, *own)
-		return *out, own.Status != statusFailed
+		return *out, own.Status != StatusFailed
 	}
 	why := strings.NewReplacer(ErrInput.Error()+": ", "", envs.ErrStop.Error()+": ", "").Replace(err.Error())
 	if hung := s.shift == nil; hung {
 		why, k.Fix = fmt.Sprintf("there was no answer for %v", s.timeout), "see that it is running and not stuck, or raise --timeout"
 		linger(done, min(s.timeout, closeTimeout))
-	} else if strings.Contains(why, "; ") { // Such an error ends in its own remedy.
+	} else if errors.Is(err, ErrInput) || errors.Is(err, envs.ErrStop) { // Such an error ends in its own remedy.
 		k.Fix = ""
 	}
 	s.end()
 	k.fail(why, k.Fix)
 	c.Checks = append(c.Checks, k)
 	return result, false
-}
-
-// linger gives a worker that was abandoned some time to end what it had started.
-func linger(done <-chan error, limit time.Duration) {
-	deadline := time.After(limit)
-	for open := true; open; {
-		select {
-		case _, open = <-done:
-		case <-deadline:
-			return
-		}
-	}
 }
 
 // try is attempt, for work without a result.
@@ -190,7 +179,7 @@ func (c *checker) try(ctx context.Context, s *slot, k Check, work func(context.C
 }
 
 func (c *checker) skip(part, name string) {
-	c.Checks = append(c.Checks, Check{Part: part, Name: name, Status: statusSkipped, Detail: "the environment must work first"})
+	c.Checks = append(c.Checks, Check{Part: part, Name: name, Status: StatusSkipped, Detail: "the environment must work first"})
 }
 
 // plainSetup stands in for that of a plan which cannot be set up. It has all the
@@ -199,7 +188,7 @@ func (c *checker) plainSetup(driver envs.Driver, info envs.Info) *setup {
 	u := &setup{design: design{Plan: c.study.Plan}, driver: driver, newAgent: c.study.NewAgent, kit: recovery.DefaultKit()}
 	info.Tasks = slices.DeleteFunc(slices.Clone(info.Tasks), func(t envs.Task) bool { return t.NoRollback != "" })
 	slices.SortFunc(info.Tasks, func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
-	u.frozen.Environment = info
+	u.frozen.Environment, u.Simulated = info, c.study.Simulated
 	return u
 }
 
@@ -232,7 +221,9 @@ func (c *checker) connect(ctx context.Context) bool {
 			return nil, err
 		}
 		chosen := len(u.frozen.Environment.Tasks)
-		k.pass("it has %s and %s, and forks %s at each point", phrase.Count(chosen, "task"), phrase.Count(len(u.Agents), "agent"), phrase.Count(len(u.Actions), "action"))
+		baselines, ablations := u.roles()
+		k.pass("it has %s and %s, and forks %s, %s and %s at each point", phrase.Count(chosen, "task"), phrase.Count(len(u.Agents), "agent"),
+			phrase.Count(len(u.Actions)-baselines-ablations, "macro"), phrase.Count(baselines, "baseline"), phrase.Count(ablations, "ablation"))
 		if n := len(u.Excluded); float64(n)/float64(n+chosen) > u.Gates.Excluded {
 			k.doubt(fmt.Sprintf("%d more cannot be rolled back, which will fail a gate", n), "choose other tasks")
 		}

@@ -11,23 +11,17 @@ import (
 	"github.com/forkgap/forkgap/internal/bank"
 )
 
-// conformanceTasks is how many tasks the suite is run on. Each takes some twenty resets.
-const conformanceTasks = 3
-
 // conform runs package envtest under the watchdog, and lists each of its checks.
 func (c *checker) conform(ctx context.Context) {
-	tasks, settle := c.setup.frozen.Environment.Tasks, c.setup.kit.Settle
+	settle, chosen := c.setup.kit.Settle, described{c.study.Driver, c.setup.frozen.Environment}
 	opt := envtest.Options{Seed: c.setup.Seed, Settle: max(settle.Delay+settle.Limit, time.Second)}
-	for i, n := 0, min(len(tasks), conformanceTasks); i < n; i++ {
-		opt.Tasks = append(opt.Tasks, tasks[i*len(tasks)/n].ID)
-	}
 	results, _ := attempt(ctx, c, c.spare, Check{Part: "conformance", Name: "suite"}, func(ctx context.Context, w *worker, k *Check) ([]envtest.Result, error) {
 		defer k.clock("all")()
-		k.pass("it ran on %s", list(opt.Tasks))
-		return envtest.Check(ctx, watchedDriver{c.study.Driver, w.env.pulse}, opt), nil
+		k.pass("it ran on up to three of the study's tasks")
+		return envtest.Check(ctx, watchedDriver{chosen, w.env.pulse}, opt), nil
 	})
 	for _, r := range results {
-		k := Check{Part: "conformance", Name: r.Name, Status: statusPassed}
+		k := Check{Part: "conformance", Name: r.Name, Status: StatusPassed}
 		if r.Err != nil {
 			k.fail(fmt.Sprint(r.Err), "mend the environment; the manual's page on environments has the rules")
 		}

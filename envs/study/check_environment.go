@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -241,7 +240,7 @@ func checkJudge(ctx context.Context, w *worker, k *Check) error {
 	k.pass("the untouched task scores %g", j.Success)
 	switch detects := w.frozen.Environment.SideEffects; {
 	case len(j.SideEffects) > 0 && !detects:
-		return errors.New("it found side effects, but the environment does not declare that it can; declare that")
+		k.fail("it found side effects, but the environment does not declare that it can", "declare that")
 	case len(j.SideEffects) > 0:
 		k.fail("with no action taken, it found side effects in "+list(j.SideEffects), "have the judge allow for those changes, or every outcome will be 0")
 	case j.Success == 1:

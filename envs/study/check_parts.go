@@ -45,14 +45,8 @@ type agentFork struct {
 
 func checkAct(ctx context.Context, w *worker, k *Check, name string) (*agentFork, error) {
 	task, seed := w.trialTask()
-	e, err := w.episode(ctx, name, task, nil, seed)
+	e, err := w.begin(ctx, name, task, seed, seed, false)
 	if err != nil {
-		return nil, err
-	}
-	if e.Goal, err = w.reset(ctx, task, seed); err != nil {
-		return nil, err
-	}
-	if err := e.Begin(ctx); err != nil {
 		return nil, err
 	}
 	if e.Screenshots && e.Screen.Screenshot == nil {
@@ -63,7 +57,7 @@ func checkAct(ctx context.Context, w *worker, k *Check, name string) (*agentFork
 	if stop(); err != nil {
 		return nil, err
 	}
-	k.pass("it chose %v, for %s and %s", e.History[0], phrase.Count(e.Cost.Calls, "call"), phrase.Count(e.Cost.Tokens, "token"))
+	k.pass("it chose %v, for %s", e.History[0], w.spent(name, e.Cost))
 	if t == nil {
 		k.doubt("so it ended the episode at once", "see that it understands the task")
 		t = &envs.Transition{Before: before, Action: envs.Pause(0), After: before}
@@ -77,6 +71,15 @@ func checkAct(ctx context.Context, w *worker, k *Check, name string) (*agentFork
 	}
 	f.memory = slices.Clone(f.memory)
 	return f, nil
+}
+
+// spent says what an agent's work cost.
+func (f *frozen) spent(agent string, c envs.Cost) string {
+	text := phrase.Count(c.Calls, "call") + " and " + phrase.Count(c.Tokens, "token")
+	if slices.Contains(f.Simulated, agent) {
+		text += " (simulated)"
+	}
+	return text
 }
 
 // checkMemory loads the memory into another instance, as another worker would.
@@ -125,7 +128,7 @@ func (f *agentFork) checkReplan(ctx context.Context, w *worker, k *Check) error 
 	if stop(); err != nil {
 		return err
 	}
-	k.pass("it took %s and %s", phrase.Count(e.Cost.Calls, "call"), phrase.Count(e.Cost.Tokens, "token"))
+	k.pass("it took %s", w.spent(f.name, e.Cost))
 	if failure != nil {
 		k.doubt(strings.TrimPrefix(failure.Error(), "the agent failed to replan: "), "if that is usual, replan will be no better than continue, so raise its tokens, model_calls or timeout under recovery.budgets.replan")
 	}
@@ -177,7 +180,7 @@ func (c *checker) checkRecovery(ctx context.Context, seen *envs.Transition) {
 		}),
 	}
 	if seen == nil || c.setup.Actions == nil || slices.Contains(works, false) {
-		c.Checks = append(c.Checks, Check{Part: "recovery", Name: "macros", Status: statusSkipped, Detail: "the plan, the environment and those parts must work first"})
+		c.Checks = append(c.Checks, Check{Part: "recovery", Name: "macros", Status: StatusSkipped, Detail: "the plan, the environment and those parts must work first"})
 		return
 	}
 	c.try(ctx, c.live, Check{Part: "recovery", Name: "macros", Fix: "mend that macro, or take it out of recovery.macros"}, checkMacros)

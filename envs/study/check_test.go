@@ -25,7 +25,7 @@ func checkUp(t *testing.T, s *study.Study, conformance bool) (*study.Checkup, st
 	var lines string
 	for _, k := range c.Checks {
 		if k.Status != "passed" {
-			lines += k.Status + " " + k.Part + " " + k.Name + ": " + k.Detail + "\n"
+			lines += string(k.Status) + " " + k.Part + " " + k.Name + ": " + k.Detail + "\n"
 		}
 		if k.Status == "failed" && k.Fix == "" && !strings.Contains(k.Detail, "; ") {
 			t.Errorf("%+v names no remedy", k)

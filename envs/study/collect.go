@@ -39,17 +39,13 @@ func (w *worker) collect(ctx context.Context, k bank.Key) (_ *bank.Episode, err 
 			release(ctx, c.saved...)
 		}
 	}()
-	if c.run, err = w.episode(ctx, k.Agent, k.Task, nil, w.episodeSeed(k, streamAgent)); err != nil {
-		return nil, err
-	}
-	if c.run.Goal, err = w.reset(ctx, k.Task, w.instanceSeed(k)); err != nil {
+	if c.run, err = w.begin(ctx, k.Agent, k.Task, w.episodeSeed(k, streamAgent), w.instanceSeed(k), true); err != nil {
 		return nil, err
 	}
 	if c.wanted = w.Alerts; k.Layer != bank.Natural {
 		c.wanted = 1
 	}
-	c.run.Screenshots = true
-	for err = c.run.Begin(ctx); err == nil && !c.run.Over() && c.run.Alerts < c.wanted; {
+	for err == nil && !c.run.Over() && c.run.Alerts < c.wanted {
 		err = c.step(ctx)
 	}
 	c.Alerts, c.Cost = c.run.Alerts, c.Cost.Plus(c.run.Cost)

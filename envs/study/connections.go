@@ -21,7 +21,7 @@ type connections struct {
 }
 
 func (p *Plan) writeConnections(ctx context.Context, dir string) error {
-	c, path := connections{format, map[string]map[string]any{}}, filepath.Join(dir, connectionsFile)
+	c, path := connections{connectionsFormat, map[string]map[string]any{}}, filepath.Join(dir, connectionsFile)
 	for key, part := range p.parts() {
 		if len(part.Connection) > 0 {
 			c.Parts[key] = part.Connection
@@ -37,17 +37,14 @@ func (p *Plan) writeConnections(ctx context.Context, dir string) error {
 }
 
 func (p *Plan) readConnections(dir string) error {
-	path := filepath.Join(dir, connectionsFile)
-	data, err := os.ReadFile(path)
+	var c connections
+	err := readStored(filepath.Join(dir, connectionsFile), connectionsFormat, "give the study file in place of the folder", func(data []byte) bool {
+		return yaml.Unmarshal(data, &c) == nil // Unlike a JSON reader, it keeps whole numbers whole.
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	}
-	var c connections
-	if err == nil {
-		err = yaml.Unmarshal(data, &c) // Unlike a JSON reader, it keeps whole numbers whole.
-	}
-	if err != nil || c.Format != format {
-		return inputError("%s is damaged, or from a later forkgap; give the study file in place of the folder", path)
+	} else if err != nil {
+		return err
 	}
 	for key, part := range p.parts() {
 		part.Connection = c.Parts[key]

@@ -67,11 +67,12 @@ func (s *Study) Deploy(ctx context.Context, dir string, opt DeployOptions) (*Dep
 }
 
 func (o *DeployOptions) check() error {
-	if o.Amend {
+	switch {
+	case o.Amend:
 		return inputError("a deployment cannot amend the study; run the amendment first, and leave out Amend")
-	} else if len(o.Arms) < 2 {
+	case len(o.Arms) < 2:
 		return inputError("a deployment compares arms; give at least two")
-	} else if o.Seeds < 0 || o.Seeds > most {
+	case o.Seeds < 0 || o.Seeds > most:
 		return inputError("the seeds are %d; give 1 to %d", o.Seeds, most)
 	}
 	for i, a := range o.Arms {
@@ -83,10 +84,7 @@ func (o *DeployOptions) check() error {
 }
 
 func (r *runner) planDeployment(opt DeployOptions) (*Deployment, error) {
-	d := &Deployment{Format: format, Name: r.Name, Benchmark: r.benchmark(), Tasks: len(r.frozen.Environment.Tasks), Warnings: []string{}}
-	if err := r.bank.AdmitTrials(); err != nil {
-		return nil, err
-	}
+	d := &Deployment{Format: deploymentFormat, Name: r.Name, Benchmark: r.benchmark(), Tasks: len(r.frozen.Environment.Tasks), Warnings: []string{}}
 	planned, begun, err := r.bank.DeployedSeeds()
 	for i := 0; i < len(opt.Arms) && err == nil; i++ {
 		arm := DeployedArm{Name: opt.Arms[i].Name, Version: opt.Arms[i].Version, Notes: map[string]int{}}
@@ -139,23 +137,16 @@ func (w *worker) trial(ctx context.Context, t *bank.Trial) (*bank.TrialResult, e
 	}
 	r, about := &bank.TrialResult{Notes: map[string]int{}}, w.trialOf(t.Key, w.episodeSeed(t.Key, streamAgent))
 	about.Note = func(event string) { r.Notes[event]++ }
-	e, err := w.episode(ctx, t.Agent, t.Task, nil, about.Seed)
+	// A selector's features read screenshots, and no arm may see more than another.
+	e, err := w.begin(ctx, t.Agent, t.Task, about.Seed, w.instanceSeed(t.Key), true)
 	if err != nil {
 		return nil, err
 	}
-	if e.Goal, err = w.reset(ctx, t.Task, w.instanceSeed(t.Key)); err != nil {
-		return nil, err
-	}
-	e.Screenshots = true // A selector's features read them, and no arm may see more than another.
-	if err := e.Begin(ctx); err != nil {
-		return nil, err
-	}
-	started := e.Screen.Millis
+	effort := measure(e)
 	if err := w.arms[i].Run(ctx, about, e); err != nil {
 		return nil, err
 	}
-	r.Timeout, r.Steps, r.Alerts, r.Calls, r.Tokens = !e.Done, len(e.History), e.Alerts, e.Cost.Calls, e.Cost.Tokens
-	r.Millis = max(e.Screen.Millis-started, 0) + int64(e.Cost.Millis)
+	r.Effort, r.Alerts = effort(), e.Alerts
 	r.Judgement, err = w.judge(ctx)
 	return r, err
 }

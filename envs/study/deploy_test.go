@@ -141,7 +141,7 @@ func TestAStoredDeploymentOpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	idle := &toy.Driver{Tasks: 4, Hook: func(context.Context, string) error { return envs.ErrStop }}
-	if d, _ := deploy(t, toyStudy(idle, nil), dir, study.DeployOptions{Arms: toyArms()}); d.Episodes != stored.Episodes || d.Arms[2].Notes["ran"] != 8 {
+	if d, _ := deploy(t, toyStudy(idle, nil), dir, study.DeployOptions{Arms: toyArms()}); d.EpisodesDigest != stored.EpisodesDigest || d.Arms[2].Notes["ran"] != 8 {
 		t.Errorf("the bank gives %+v, and the file %+v", d, stored)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -24,8 +22,8 @@ type Deployment struct {
 	Name      string `json:"name"`
 	Benchmark string `json:"benchmark"`
 
-	// Episodes is the SHA-256 of episodes.csv.
-	Episodes string `json:"episodes_digest"`
+	// EpisodesDigest is the SHA-256 of episodes.csv.
+	EpisodesDigest string `json:"episodes_digest"`
 
 	Tasks int           `json:"tasks"`
 	Seeds int           `json:"seeds"`
@@ -56,16 +54,14 @@ type DeployedArm struct {
 // ReadDeployment reads deployment.json in a study's folder. If there is none, the
 // error wraps [os.ErrNotExist].
 func ReadDeployment(dir string) (*Deployment, error) {
-	path := filepath.Join(dir, deploymentFile)
-	data, err := os.ReadFile(path)
+	d := new(Deployment)
+	err := readStored(filepath.Join(dir, deploymentFile), deploymentFormat, "forkgap deploy writes it again", func(data []byte) bool {
+		return json.Unmarshal(data, d) == nil && len(d.Arms) > 0
+	})
 	if err != nil {
 		return nil, err
 	}
-	var d Deployment
-	if json.Unmarshal(data, &d) != nil || d.Format != format || len(d.Arms) == 0 {
-		return nil, inputError("%s is damaged, or from a later forkgap; forkgap deploy writes it again", path)
-	}
-	return &d, nil
+	return d, nil
 }
 
 func (f *folder) publishDeployment(ctx context.Context, d *Deployment) error {
@@ -80,7 +76,7 @@ func (f *folder) publishDeployment(ctx context.Context, d *Deployment) error {
 	if err := cmp.Or(f.bank.Commit(), t.WriteCSV(&csv)); err != nil {
 		return err
 	}
-	d.Episodes, d.Level, d.Seed = fmt.Sprintf("%x", sha256.Sum256(csv.Bytes())), f.Analysis.Level, f.Seed
+	d.EpisodesDigest, d.Level, d.Seed = fmt.Sprintf("%x", sha256.Sum256(csv.Bytes())), f.Analysis.Level, f.Seed
 	d.warn(t)
 	// This goes first, so that a killed process leaves no table that looks like a user's.
 	if err := safefile.WriteJSON(ctx, filepath.Join(f.dir, deploymentFile), d); err != nil {
@@ -104,20 +100,15 @@ func (f *folder) episodeTable(d *Deployment) (*outcome.Table, error) {
 		if arm == 0 {
 			t.Points = append(t.Points, f.describe(&bank.Point{Key: trial.Key}))
 		}
-		row, nan := outcome.Row{Point: int32(len(t.Points) - 1), Action: int32(arm), Error: trial.Result == nil}, math.NaN()
-		measures := []float64{nan, nan, nan, nan, nan, nan}
-		if r := trial.Result; r != nil {
-			row.Success, row.SideEffect = r.Success, t.SideEffects && len(r.SideEffects) > 0
-			measures = []float64{float64(r.Steps), float64(r.Calls), float64(r.Tokens), float64(r.Millis), map[bool]float64{true: 1}[r.Timeout], float64(r.Alerts)}
-			for event, n := range r.Notes {
-				d.Arms[arm].Notes[event] += n
-			}
-		} else {
-			t.Errors[len(t.Rows)] = trial.Error
+		row, r := outcome.Row{Point: int32(len(t.Points) - 1), Action: int32(arm), Error: trial.Result == nil}, trial.Result
+		if row.Error {
+			t.Errors[len(t.Rows)], r = trial.Error, &bank.TrialResult{}
 		}
-		t.Rows = append(t.Rows, row)
-		for i, m := range outcome.Measures() {
-			t.Measures[m] = append(t.Measures[m], measures[i])
+		row.Success, row.SideEffect = r.Success, t.SideEffects && len(r.SideEffects) > 0
+		addRow(t, row, r.Effort)
+		addMeasure(t, outcome.Alerts, float64(r.Alerts))
+		for event, n := range r.Notes {
+			d.Arms[arm].Notes[event] += n
 		}
 	}
 	return t, nil
@@ -132,20 +123,16 @@ func (d *Deployment) addCaveats(arm Arm, agents []Part) {
 }
 
 func (d *Deployment) warn(t *outcome.Table) {
-	warn := func(when bool, format string, args ...any) {
-		if when {
-			d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
-		}
-	}
+	warnings := (*warningList)(&d.Warnings)
 	first := len(t.Rows)
 	for row := range t.Errors {
 		first = min(first, row)
 	}
-	warn(len(t.Errors) > 0, "Of the deployment, %s gave no outcome; the first %s. The same command tries them again.", phrase.Count(len(t.Errors), "episode"), t.Errors[first])
-	warn(!t.SideEffects, "The environment cannot detect side effects, so the deployment's outcomes are success only.")
-	warn(d.Looks > 1, "The deployment was enlarged after its results were known, so this is look %d, and its intervals and p-values do not allow for that.", d.Looks)
+	warnings.add(len(t.Errors) > 0, "Of the deployment, %s gave no outcome; the first %s. The same command tries them again.", phrase.Count(len(t.Errors), "episode"), t.Errors[first])
+	warnings.add(!t.SideEffects, "The environment cannot detect side effects, so the deployment's outcomes are success only.")
+	warnings.add(d.Looks > 1, "The deployment was enlarged after its results were known, so this is look %d, and its intervals and p-values do not allow for that.", d.Looks)
 	for _, a := range d.Arms {
-		warn(a.EarlierVersions > 0, "The arm %s was deployed here in %s before, on the same instances. If this one was kept for doing better, its gain is overstated.",
+		warnings.add(a.EarlierVersions > 0, "The arm %s was deployed here in %s before, on the same instances. If this one was kept for doing better, its gain is overstated.",
 			a.Name, phrase.Count(a.EarlierVersions, "other version"))
 	}
 }

@@ -152,59 +152,20 @@ func (d *design) rate(byTask map[string]exact.Count) estim.Interval {
 }
 
 func (d *design) auditGate(a *Audit) Gate {
+	const small = "; the sample is too small, so finish the study or enlarge it with forkgap extend --seeds"
 	need := d.Gates
 	g := Gate{
-		Name: "detector_audit", Passed: a.LabelledAlerts >= need.AuditedAlerts && a.LabelledQuiet >= need.AuditedQuiet,
+		Name: GateDetectorAudit, Passed: a.LabelledAlerts >= need.AuditedAlerts && a.LabelledQuiet >= need.AuditedQuiet,
 		Detail: fmt.Sprintf("%d alerts and %d quiet transitions are labelled, of the %d and %d needed", a.LabelledAlerts, a.LabelledQuiet, need.AuditedAlerts, need.AuditedQuiet),
 	}
-	if !g.Passed && a.SampledAlerts >= need.AuditedAlerts && a.SampledQuiet >= need.AuditedQuiet {
-		g.Detail += "; label more with audit export and audit import"
-	} else if !g.Passed {
-		g.Detail += "; the sample is too small so far"
+	switch {
+	case g.Passed:
+	case a.SampledAlerts >= need.AuditedAlerts && a.SampledQuiet >= need.AuditedQuiet:
+		g.Detail += "; label more with forkgap audit export and audit import"
+	case a.LabelledAlerts+a.LabelledQuiet < a.SampledAlerts+a.SampledQuiet:
+		g.Detail += small + ", and label it with forkgap audit export and audit import"
+	default:
+		g.Detail += small
 	}
 	return g
-}
-
-// A Review says how often a second verifier agreed with the environment's own, on
-// a random sample of branches. Intervals are clustered by task.
-type Review struct {
-	Sampled     int       `json:"sampled"`
-	Success     Agreement `json:"success"`
-	SideEffects Agreement `json:"side_effects"`
-}
-
-// Agreement is that on one question.
-type Agreement struct {
-	Labelled int `json:"labelled"`
-	estim.Interval
-
-	// OnlyFirst and OnlySecond count the branches at which one verifier alone said yes.
-	OnlyFirst  int `json:"only_first"`
-	OnlySecond int `json:"only_second"`
-}
-
-func (f *folder) review() (*Review, error) {
-	branches, err := f.bank.Reviews()
-	agreement := func(answers func(bank.Reviewed) (first bool, second *bool)) (a Agreement) {
-		byTask := map[string]exact.Count{}
-		for _, b := range branches {
-			first, second := answers(b)
-			if second == nil {
-				continue
-			}
-			tally(byTask, b.Task, first == *second)
-			if a.Labelled++; first && !*second {
-				a.OnlyFirst++
-			} else if !first && *second {
-				a.OnlySecond++
-			}
-		}
-		a.Interval = f.rate(byTask)
-		return a
-	}
-	return &Review{
-		Sampled:     len(branches),
-		Success:     agreement(func(b bank.Reviewed) (bool, *bool) { return b.Success == 1, b.Completed }),
-		SideEffects: agreement(func(b bank.Reviewed) (bool, *bool) { return len(b.SideEffects) > 0, b.Harmed }),
-	}, err
 }

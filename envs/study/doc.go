@@ -33,18 +33,3 @@ func asInput(err error) error {
 	}
 	return err
 }
-
-// format is the version of the study file, of gates.json and of the archive.
-const format = 1
-
-// The files of a study's folder, beside the bank.
-const (
-	outcomesFile = "outcomes.csv"
-	gatesFile    = "gates.json"
-	pilotFile    = "pilot.json"
-	planFile     = "study.lock.yaml"
-
-	connectionsFile = "connections.json"
-	episodesFile    = "episodes.csv"
-	deploymentFile  = "deployment.json"
-)

@@ -77,16 +77,3 @@ func (f *folder) digestOutcomes(w io.Writer, g *Gates) error {
 	g.Outcomes = fmt.Sprintf("%x", h.Sum(nil))
 	return nil
 }
-
-// Vouches reports whether the outcome table in a folder is the one that these gates
-// were written with.
-func (g *Gates) Vouches(dir string) bool {
-	file, err := os.Open(filepath.Join(dir, outcomesFile))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	h := sha256.New()
-	_, err = io.Copy(h, file)
-	return err == nil && fmt.Sprintf("%x", h.Sum(nil)) == g.Outcomes
-}

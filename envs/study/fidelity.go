@@ -141,7 +141,7 @@ func (d *design) fidelityGates(f *Fidelity) []Gate {
 	limit := d.Gates.Divergence
 	broken := f.Failed * d.Fidelity.Restores // For all that is known, these diverged.
 	upper := d.divergence(f.Diverged+broken, f.Restores+broken).Upper
-	divergence := Gate{Name: "divergence", Passed: upper < estim.Number(limit), Detail: "no restore could be tested"}
+	divergence := Gate{Name: GateDivergence, Passed: upper < estim.Number(limit), Detail: "no restore could be tested"}
 	if f.Restores > 0 {
 		divergence.Detail = fmt.Sprintf("%d of %s at %s diverged; the upper limit is %s, and must be below %s",
 			f.Diverged, phrase.Count(f.Restores, "restore"), phrase.Count(f.Checkpoints, "checkpoint"), percent(upper), percent(limit))
@@ -150,7 +150,7 @@ func (d *design) fidelityGates(f *Fidelity) []Gate {
 		divergence.Detail += fmt.Sprintf("; that counts %d more, whose test broke down, as diverged", f.Failed)
 	}
 
-	leaks := Gate{Name: "sibling_leak", Passed: f.Restores > 0, Detail: "no branch left a trace in its sibling"}
+	leaks := Gate{Name: GateSiblingLeak, Passed: f.Restores > 0, Detail: "no branch left a trace in its sibling"}
 	var leaky []envs.Channel
 	for _, c := range f.Channels {
 		if c.Gating && c.Leaks > 0 {
@@ -165,7 +165,7 @@ func (d *design) fidelityGates(f *Fidelity) []Gate {
 
 	share := float64(len(f.Excluded)) / float64(f.Tasks)
 	return []Gate{divergence, leaks, {
-		Name: "excluded_tasks", Passed: share <= d.Gates.Excluded,
+		Name: GateExcludedTasks, Passed: share <= d.Gates.Excluded,
 		Detail: fmt.Sprintf("%d of %s cannot be rolled back; at most %s may be excluded", len(f.Excluded), phrase.Count(f.Tasks, "task"), percent(d.Gates.Excluded)),
 	}}
 }

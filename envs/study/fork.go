@@ -65,7 +65,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 		return nil, fmt.Errorf("reseeding the environment: %w", err)
 	}
 
-	steps, started := len(b.Alert.History)+1, e.Screen.Millis
+	steps := len(b.Alert.History) + 1
 	if w.BranchSteps > 0 {
 		e.MaxSteps = steps + w.BranchSteps
 	}
@@ -78,6 +78,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 			result.Trajectory = append(result.Trajectory, bank.Step{Action: a, Macro: macro, Screen: digest.Tree(after)})
 		}
 	}
+	effort := measure(e)
 	if err := w.recover(ctx, e, cell.Action, b, seed); err != nil {
 		return nil, err
 	}
@@ -88,8 +89,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 			return nil, fmt.Errorf("observing: %w", err)
 		}
 	}
-	result.Timeout, result.Steps, result.Calls, result.Tokens = !e.Done, len(e.History)-steps, e.Cost.Calls, e.Cost.Tokens
-	result.Millis = max(e.Screen.Millis-started, 0) + int64(e.Cost.Millis)
+	result.Effort = effort()
 	result.Judgement, err = w.judge(ctx)
 	return result, err
 }

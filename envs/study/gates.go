@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/phrase"
@@ -21,6 +21,9 @@ type Gates struct {
 	Name      string   `json:"name"`
 	Benchmark string   `json:"benchmark"`
 	Agents    []string `json:"agents"`
+
+	// Simulated lists the agents whose calls, tokens and latency are made up.
+	Simulated []string `json:"simulated_agents,omitempty"`
 
 	// Digest is the SHA-256 of the plan as last amended, and Outcomes that of the
 	// outcome table, or empty if nothing has been forked.
@@ -50,12 +53,19 @@ type Gates struct {
 
 // A Gate is one condition for a verdict.
 type Gate struct {
-	// Name is "divergence", "sibling_leak", "excluded_tasks", "detector_audit" or
-	// "lost_episodes". The first three are those of fidelity.
 	Name   string `json:"name"`
 	Passed bool   `json:"passed"`
 	Detail string `json:"detail"`
 }
+
+// The names of the gates. The first three are those of fidelity.
+const (
+	GateDivergence    = "divergence"
+	GateSiblingLeak   = "sibling_leak"
+	GateExcludedTasks = "excluded_tasks"
+	GateDetectorAudit = "detector_audit"
+	GateLostEpisodes  = "lost_episodes"
+)
 
 // Counts says how much of a study has been run.
 type Counts struct {
@@ -86,8 +96,12 @@ type Counts struct {
 	Tokens int64 `json:"tokens"`
 }
 
-// FidelityGates returns those of the gates that Phase 0 settles.
-func (g *Gates) FidelityGates() []Gate { return g.Gates[:min(3, len(g.Gates))] }
+// FidelityGates returns those of the gates that the test of forks settles.
+func (g *Gates) FidelityGates() []Gate {
+	return slices.DeleteFunc(slices.Clone(g.Gates), func(g Gate) bool {
+		return g.Name != GateDivergence && g.Name != GateSiblingLeak && g.Name != GateExcludedTasks
+	})
+}
 
 func passed(gates []Gate) bool {
 	return !slices.ContainsFunc(gates, func(g Gate) bool { return !g.Passed })
@@ -99,8 +113,8 @@ func (f *folder) gates() (g *Gates, err error) {
 		return nil, err
 	}
 	g = &Gates{
-		Format: format, Name: f.Name, Benchmark: f.benchmark(), Digest: f.latest().Digest, Finished: f.latest().Finished,
-		Amendments: []string{}, Looks: t.Looks, DeclaredLooks: f.Analysis.Looks, Rule: f.rule(),
+		Format: gatesFormat, Name: f.Name, Benchmark: f.benchmark(), Digest: f.latest().Digest, Finished: f.latest().Finished,
+		Amendments: []string{}, Looks: t.Looks, DeclaredLooks: f.Analysis.Looks, Rule: f.rule(), Simulated: f.Simulated,
 	}
 	g.Counts = Counts{
 		PlannedEpisodes: f.keys(bank.Natural, f.Seeds).len(), Episodes: t.Episodes[bank.Natural], Points: t.Points[bank.Natural],
@@ -140,55 +154,50 @@ func (f *folder) gates() (g *Gates, err error) {
 func (d *design) lostGate(t *bank.Totals) Gate {
 	points := t.Points[bank.Natural]
 	return Gate{
-		Name: "lost_episodes", Passed: float64(t.Lost) <= d.Gates.Lost*float64(t.Lost+points),
+		Name: GateLostEpisodes, Passed: float64(t.Lost) <= d.Gates.Lost*float64(t.Lost+points),
 		Detail: fmt.Sprintf("%d broke down, beside %s; at most %s may", t.Lost, phrase.Count(points, "point"), percent(d.Gates.Lost)),
 	}
 }
 
-func (d *design) warnings(g *Gates, failure string) []string {
-	warnings := []string{}
-	warn := func(when bool, format string, args ...any) {
-		if when {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
+type warningList []string
+
+func (w *warningList) add(when bool, format string, args ...any) {
+	if when {
+		*w = append(*w, fmt.Sprintf(format, args...))
 	}
+}
+
+func (d *design) warnings(g *Gates, failure string) []string {
+	warnings := warningList{}
 	var unread, unstirred []string
 	for _, c := range g.Fidelity.Channels {
 		if c.Restores == 0 {
 			unread = append(unread, string(c.Channel))
-		} else if c.Stirred == 0 && c.Gating && c.Channel != "verifier" && c.Channel != channelRestore {
+		} else if c.Stirred == 0 && c.Gating && c.Channel != envs.ChannelVerifier && c.Channel != channelRestore {
 			unstirred = append(unstirred, string(c.Channel))
 		}
 	}
 	c, fidelity := g.Counts, g.Fidelity
-	warn(unread != nil && fidelity.Restores > 0, "Fidelity is unchecked in %s, which the environment cannot read.", list(unread))
-	warn(unstirred != nil, "No sibling changed %s, so a leak there would not have shown.", list(unstirred))
-	warn(fidelity.Failed > 0, "The test of %s broke down; the first %s.", phrase.Count(fidelity.Failed, "checkpoint"), fidelity.Failure)
-	warn(fidelity.Rebuilt < fidelity.Checkpoints, "Replay from the reset rebuilt only %d of %s, so a point whose snapshot is gone may be lost.", fidelity.Rebuilt, phrase.Count(fidelity.Checkpoints, "checkpoint"))
-	warn(c.FailedEpisodes+c.FailedBranches > 0, "%s and %s are missing data; most %s. The same command tries them again.",
+	warnings.add(unread != nil && fidelity.Restores > 0, "Fidelity is unchecked in %s, which the environment cannot read.", list(unread))
+	warnings.add(unstirred != nil, "No sibling changed %s, so a leak there would not have shown.", list(unstirred))
+	warnings.add(fidelity.Failed > 0, "The test of %s broke down; the first %s.", phrase.Count(fidelity.Failed, "checkpoint"), fidelity.Failure)
+	warnings.add(fidelity.Rebuilt < fidelity.Checkpoints, "Replay from the reset rebuilt only %d of %s, so a point whose snapshot is gone may be lost.", fidelity.Rebuilt, phrase.Count(fidelity.Checkpoints, "checkpoint"))
+	warnings.add(c.FailedEpisodes+c.FailedBranches > 0, "%s and %s are missing data; most %s. The same command tries them again.",
 		phrase.Count(c.FailedEpisodes, "episode"), phrase.Count(c.FailedBranches, "rollout"), failure)
-	warn(c.Replayed > 0, "%s started from a replay, since a snapshot was gone or had diverged.", phrase.Count(c.Replayed, "rollout"))
-	warn(g.Looks > d.Analysis.Looks, "This is look %d, but the study declared %d. The interval is widened as for %[1]d looks; the earlier ones spent more than their share, so the chance of a wrong verdict at some look exceeds the stated one.", g.Looks, d.Analysis.Looks)
+	warnings.add(c.Replayed > 0, "%s started from a replay, since a snapshot was gone or had diverged.", phrase.Count(c.Replayed, "rollout"))
+	warnings.add(g.Looks > d.Analysis.Looks, "This is look %d, but the study declared %d. The interval is widened as for %[1]d looks; the earlier ones spent more than their share, so the chance of a wrong verdict at some look exceeds the stated one.", g.Looks, d.Analysis.Looks)
 	return warnings
 }
 
 // ReadGates reads gates.json in a study's folder. If there is none, the error
 // wraps [os.ErrNotExist].
 func ReadGates(dir string) (*Gates, error) {
-	path := filepath.Join(dir, gatesFile)
-	data, err := os.ReadFile(path)
+	g := &Gates{Rule: estim.DefaultGapOptions()}
+	err := readStored(filepath.Join(dir, gatesFile), gatesFormat, "write it again with forkgap export", func(data []byte) bool {
+		return json.Unmarshal(data, g) == nil && g.Rule.Evidence != nil && g.Fidelity != nil && g.Audit != nil && g.Review != nil
+	})
 	if err != nil {
 		return nil, err
-	}
-	var version struct {
-		Format int `json:"forkgap_format"`
-	}
-	if json.Unmarshal(data, &version) == nil && version.Format > format {
-		return nil, inputError("%s has format %d, and this forkgap reads up to %d; upgrade it", path, version.Format, format)
-	}
-	g := &Gates{Rule: estim.DefaultGapOptions()}
-	if err := json.Unmarshal(data, g); err != nil || g.Format < 1 || g.Rule.Evidence == nil || g.Fidelity == nil || g.Audit == nil || g.Review == nil {
-		return nil, inputError("%s is damaged; write it again with forkgap export", path)
 	}
 	return g, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -55,7 +56,7 @@ func AnswerPilot(ctx context.Context, dir string, opt Options) (*Pilot, error) {
 		if err != nil {
 			return nil, err
 		}
-		p := &Pilot{Format: format, Equivalent: !g.Rule.Evidence.FidelityFailed, Divergence: g.Fidelity.Divergence}
+		p := &Pilot{Format: pilotFormat, Equivalent: !g.Rule.Evidence.FidelityFailed, Divergence: g.Fidelity.Divergence}
 		table, err := f.pilotTable(p)
 		if err != nil || p.Points == 0 {
 			return nil, err
@@ -67,7 +68,7 @@ func AnswerPilot(ctx context.Context, dir string, opt Options) (*Pilot, error) {
 		_, _ = fmt.Fprint(h, g.Digest, p.Divergence, g.Counts.PilotEpisodes)
 		p.Basis = fmt.Sprintf("%x", h.Sum(nil))
 
-		if kept := ReadPilot(dir); kept != nil && kept.Basis == p.Basis {
+		if kept, err := ReadPilot(dir); err == nil && kept.Basis == p.Basis {
 			return kept, nil
 		}
 		if err := f.answer(ctx, p, table, g.Counts, opt); err != nil {
@@ -75,6 +76,19 @@ func AnswerPilot(ctx context.Context, dir string, opt Options) (*Pilot, error) {
 		}
 		return p, safefile.WriteJSON(ctx, filepath.Join(dir, pilotFile), p)
 	})
+}
+
+// ReadPilot reads the answers that [AnswerPilot] left in a study's folder. If there are
+// none, the error wraps [os.ErrNotExist].
+func ReadPilot(dir string) (*Pilot, error) {
+	p := new(Pilot)
+	err := readStored(filepath.Join(dir, pilotFile), pilotFormat, "forkgap run writes it again", func(data []byte) bool {
+		return json.Unmarshal(data, p) == nil && p.Points > 0
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // pilotTable returns the pilot's points as ordinary ones, and counts in p how

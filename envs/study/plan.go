@@ -37,38 +37,11 @@ type Plan struct {
 	Trajectories int `yaml:"trajectories"`
 
 	Recovery RecoveryPlan `yaml:"recovery"`
-
-	Injected struct {
-		Seeds  int      `yaml:"seeds"`
-		Faults []string `yaml:"faults"`
-	} `yaml:"injected"`
-
-	Pilot struct {
-		Points     int `yaml:"points"`
-		Replicates int `yaml:"replicates"`
-	} `yaml:"pilot"`
-
-	Fidelity struct {
-		Checkpoints int      `yaml:"checkpoints"`
-		Restores    int      `yaml:"restores"`
-		Exclude     []string `yaml:"exclude"` // Patterns of tasks that cannot be rolled back.
-	} `yaml:"fidelity"`
-
-	// Audit holds the shares that are sampled.
-	Audit struct {
-		Alerts   float64 `yaml:"alerts"`
-		Quiet    float64 `yaml:"quiet"`
-		Branches float64 `yaml:"branches"`
-	} `yaml:"audit"`
-
-	Gates struct {
-		Divergence    float64 `yaml:"divergence"`
-		Excluded      float64 `yaml:"excluded"`
-		Lost          float64 `yaml:"lost_episodes"`
-		AuditedAlerts int     `yaml:"audited_alerts"`
-		AuditedQuiet  int     `yaml:"audited_quiet"`
-	} `yaml:"gates"`
-
+	Injected InjectedPlan `yaml:"injected"`
+	Pilot    PilotPlan    `yaml:"pilot"`
+	Fidelity FidelityPlan `yaml:"fidelity"`
+	Audit    AuditPlan    `yaml:"audit"`
+	Gates    GatesPlan    `yaml:"gates"`
 	Analysis AnalysisPlan `yaml:"analysis"`
 
 	source strict.Document // For the lines that errors name.
@@ -111,11 +84,7 @@ type RecoveryPlan struct {
 	Wait         time.Duration   `yaml:"wait"`
 	WaitAblation []time.Duration `yaml:"wait_ablation"`
 
-	Settle struct {
-		Delay time.Duration `yaml:"delay"`
-		Poll  time.Duration `yaml:"poll"`
-		Limit time.Duration `yaml:"limit"`
-	} `yaml:"settle"`
+	Settle SettlePlan `yaml:"settle"`
 
 	RepeatIrreversible bool `yaml:"repeat_irreversible"`
 
@@ -136,6 +105,48 @@ type MacroPlan struct {
 	Tokens   *int           `yaml:"tokens,omitempty"`
 	Timeout  *time.Duration `yaml:"timeout,omitempty"`
 	Fallback string         `yaml:"fallback,omitempty"`
+}
+
+// An InjectedPlan is the episodes in which a fault is planted.
+type InjectedPlan struct {
+	Seeds  int      `yaml:"seeds"`
+	Faults []string `yaml:"faults"`
+}
+
+// A PilotPlan is the size of the pilot.
+type PilotPlan struct {
+	Points     int `yaml:"points"`
+	Replicates int `yaml:"replicates"`
+}
+
+// A FidelityPlan is the test of forks.
+type FidelityPlan struct {
+	Checkpoints int      `yaml:"checkpoints"`
+	Restores    int      `yaml:"restores"`
+	Exclude     []string `yaml:"exclude"` // Patterns of tasks that cannot be rolled back.
+}
+
+// An AuditPlan holds the shares that are sampled.
+type AuditPlan struct {
+	Alerts   float64 `yaml:"alerts"`
+	Quiet    float64 `yaml:"quiet"`
+	Branches float64 `yaml:"branches"`
+}
+
+// A GatesPlan holds the limits of the gates.
+type GatesPlan struct {
+	Divergence    float64 `yaml:"divergence"`
+	Excluded      float64 `yaml:"excluded"`
+	Lost          float64 `yaml:"lost_episodes"`
+	AuditedAlerts int     `yaml:"audited_alerts"`
+	AuditedQuiet  int     `yaml:"audited_quiet"`
+}
+
+// A SettlePlan is the rule of [recovery.Settle].
+type SettlePlan struct {
+	Delay time.Duration `yaml:"delay"`
+	Poll  time.Duration `yaml:"poll"`
+	Limit time.Duration `yaml:"limit"`
 }
 
 // An AnalysisPlan is the decision rule. Its thresholds are in percentage points.
@@ -163,7 +174,7 @@ const (
 // DefaultPlan returns the plan that an empty study file means. It lacks an
 // environment and agents.
 func DefaultPlan() *Plan {
-	p := &Plan{Format: format, Name: "study", Tasks: []string{"*"}, Seeds: 3, Replicates: 5, Alerts: 1, Trajectories: 3}
+	p := &Plan{Format: planFormat, Name: "study", Tasks: []string{"*"}, Seeds: 3, Replicates: 5, Alerts: 1, Trajectories: 3}
 	kit, rule := recovery.DefaultKit(), estim.DefaultGapOptions()
 	r := &p.Recovery
 	for _, m := range kit.Macros {

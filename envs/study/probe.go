@@ -58,14 +58,8 @@ type prober struct {
 func (w *worker) probe(ctx context.Context, task string, n int) (*probeResult, error) {
 	seed := rng.Derive(w.Seed, streamProbe, number(task), uint64(n))
 	p := &prober{worker: w, random: rng.New(seed, streamMonkey), seed: rng.Derive(seed, streamEnv)}
-	e, err := w.episode(ctx, w.Agents[p.random.IntN(len(w.Agents))].Name, task, nil, rng.Derive(seed, streamAgent))
+	e, err := w.begin(ctx, w.Agents[p.random.IntN(len(w.Agents))].Name, task, rng.Derive(seed, streamAgent), seed, false)
 	if err != nil {
-		return nil, err
-	}
-	if e.Goal, err = w.reset(ctx, task, seed); err != nil {
-		return nil, err
-	}
-	if err := e.Begin(ctx); err != nil {
 		return nil, err
 	}
 	budget := e.MaxSteps

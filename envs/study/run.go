@@ -15,7 +15,7 @@ import (
 // A Phase is a part of a study, after which it can stop.
 type Phase string
 
-// The phases, in order. The first two are the protocol's Phase 0.
+// The phases, in order.
 const (
 	PhaseFidelity Phase = "fidelity"
 	PhasePilot    Phase = "pilot"
@@ -25,7 +25,8 @@ const (
 
 var phases = []Phase{PhaseFidelity, PhasePilot, PhaseCollect, PhaseFork}
 
-// Options say how to run a study. None of them changes a finished study's results.
+// Options say how to run a study. Amend changes the study itself, and a stop at MaxPoints
+// can be a look. No other changes a finished study's results.
 type Options struct {
 	// Until is the last phase to run. It is PhaseFork if empty.
 	Until Phase
@@ -37,7 +38,7 @@ type Options struct {
 	Workers int
 
 	// Timeout is how long a call to an environment or an agent may take, by the wall
-	// clock, before it is given up. Zero means five minutes.
+	// clock, before it is given up. Zero means [DefaultTimeout].
 	Timeout time.Duration
 
 	// Amend allows a plan with more tasks, seeds or replicates than was registered.
@@ -66,10 +67,11 @@ type Progress struct {
 	Left time.Duration
 }
 
-const defaultTimeout = 5 * time.Minute
+// DefaultTimeout is how long a call may take, unless an option says otherwise.
+const DefaultTimeout = 5 * time.Minute
 
 func (o *Options) complete(u *setup) error {
-	o.Until, o.Timeout = cmp.Or(o.Until, PhaseFork), cmp.Or(o.Timeout, defaultTimeout)
+	o.Until, o.Timeout = cmp.Or(o.Until, PhaseFork), cmp.Or(o.Timeout, DefaultTimeout)
 	switch {
 	case !slices.Contains(phases, o.Until):
 		return inputError("the phase %q is unknown; use one of %v", o.Until, phases)

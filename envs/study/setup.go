@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +34,10 @@ type Study struct {
 	// see into, by a name such as `agent "planner"`. The study refuses to go on
 	// under another.
 	Versions func(ctx context.Context) (map[string]string, error)
+
+	// Simulated names the agents that call no model, and make up their costs. Results
+	// then say so.
+	Simulated []string
 }
 
 // frozen is what a study depends on beyond its plan. With the plan, it is all that
@@ -51,13 +54,23 @@ type frozen struct {
 	Actions  []action         `json:"actions"`
 	Features []string         `json:"features"`
 
-	Versions map[string]string `json:"versions,omitempty"`
+	Versions  map[string]string `json:"versions,omitempty"`
+	Simulated []string          `json:"simulated_agents,omitempty"`
 }
 
 // An action is something that is forked at every point.
 type action struct {
 	Name string       `json:"name"`
 	Role outcome.Role `json:"role"`
+}
+
+// roles counts the actions that are baselines and ablations. The rest are macros.
+func (f *frozen) roles() (baselines, ablations int) {
+	count := map[outcome.Role]int{}
+	for _, a := range f.Actions {
+		count[a.Role]++
+	}
+	return count[outcome.Baseline], count[outcome.Ablation]
 }
 
 // A design is a registered plan.
@@ -103,7 +116,7 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 		return nil, fmt.Errorf("the environment cannot list its tasks: %w", err)
 	}
 	u := &setup{design: design{Plan: s.Plan}, driver: s.Driver, newAgent: s.NewAgent, inCharge: s.InCharge}
-	u.frozen = frozen{Environment: info, Recovery: recovery.Version, Features: recovery.FeatureNames()}
+	u.frozen = frozen{Environment: info, Recovery: recovery.Version, Features: recovery.FeatureNames(), Simulated: s.Simulated}
 	if s.Versions != nil {
 		if u.Versions, err = s.Versions(ctx); err != nil {
 			return nil, err
@@ -120,11 +133,12 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 
 func (u *setup) chooseTasks() error {
 	all := slices.SortedFunc(slices.Values(u.frozen.Environment.Tasks), func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
+	if err := u.frozen.Environment.Check(); err != nil {
+		return inputError("%v", err)
+	}
 	u.offered = map[string]envs.Task{}
-	for i, t := range all {
-		if u.offered[t.ID] = t; t.ID == "" || t.MaxSteps < 1 || i > 0 && all[i-1].ID == t.ID {
-			return inputError("the environment's task %q is nameless, repeated or without a budget of steps; give each an ID of its own and MaxSteps", t.ID)
-		}
+	for _, t := range all {
+		u.offered[t.ID] = t
 	}
 	chosen, err := u.match("tasks", u.Tasks, all)
 	if err != nil {
@@ -163,7 +177,11 @@ func (u *setup) match(key string, patterns []string, tasks []envs.Task) (map[str
 			}
 		}
 		if !found {
-			return nil, u.errorAt(fmt.Sprint(key, ".", i), "%s: no task is called %q; run with --list-tasks to see the %d that there are", key, pattern, len(tasks))
+			place := ""
+			if at, written := u.source.At(fmt.Sprint(key, ".", i)); written { // Or else it was added since.
+				place = at.Place()
+			}
+			return nil, inputError("%s%s: no task is called %q; forkgap run STUDY.yaml --list-tasks shows the %d that there are", place, key, pattern, len(tasks))
 		}
 	}
 	return matched, nil
@@ -174,118 +192,6 @@ func (u *setup) checkFaults() error {
 	for i, fault := range u.Injected.Faults {
 		if !slices.Contains(known, fault) {
 			return u.errorAt(fmt.Sprint("injected.faults.", i), "the fault %q cannot be injected here; use one of %s", fault, strings.Join(known, ", "))
-		}
-	}
-	return nil
-}
-
-// buildKit applies the plan to a copy of a kit.
-func (u *setup) buildKit(base *recovery.Kit) error {
-	r, kit := u.Plan.Recovery, *cmp.Or(base, recovery.DefaultKit())
-	u.kit, kit.Macros = &kit, slices.Clone(kit.Macros)
-	kit.Settle, kit.RepeatIrreversible = recovery.Settle(r.Settle), r.RepeatIrreversible
-	if wait := kit.Macro("wait"); wait != nil && r.Wait != recovery.DefaultWindow {
-		*wait = recovery.WaitMacro("wait", r.Wait)
-	}
-	for _, window := range r.WaitAblation {
-		kit.Macros = append(kit.Macros, recovery.WaitMacro(ablationName(window), window))
-	}
-	var composites []recovery.Macro
-	for _, name := range slices.Sorted(maps.Keys(r.Composites)) {
-		parts, err := u.macros("recovery.composites."+name, r.Composites[name])
-		if err != nil {
-			return err
-		} else if len(parts) < 2 {
-			return u.errorAt("recovery.composites."+name, "the composite %q needs at least two macros", name)
-		}
-		composites = append(composites, recovery.Composite(name, parts[0], parts[1:]...))
-	}
-	kit.Macros = append(kit.Macros, composites...)
-	for _, name := range slices.Sorted(maps.Keys(r.Budgets)) {
-		if _, err := u.macros("recovery.budgets."+name, []string{name}); err != nil {
-			return err
-		}
-		r.Budgets[name].apply(kit.Macro(name))
-	}
-	for _, m := range composites {
-		if err := u.checkComposite(m.Name); err != nil {
-			return err
-		}
-	}
-	if err := kit.Check(); err != nil {
-		return u.errorAt("recovery", "%v", err)
-	}
-	u.Macros = kit.Macros
-	return nil
-}
-
-// checkComposite refuses one that would be cut short every time, or never run.
-func (u *setup) checkComposite(name string) error {
-	r, key, steps := u.Plan.Recovery, "recovery.composites."+name, 0
-	for _, part := range r.Composites[name] {
-		steps += u.kit.Macro(part).Budget.Steps
-	}
-	if budget := u.kit.Macro(name).Budget.Steps; steps > budget {
-		return u.errorAt(key, "the composite %q takes %d steps, and its budget is %d; shorten it, or raise its steps under recovery.budgets", name, steps, budget)
-	}
-	if !slices.Contains(r.Macros, name) && !slices.Contains(r.Fallback, name) {
-		return u.errorAt(key, "the composite %q would never run; list it under recovery.macros or recovery.fallback", name)
-	}
-	return nil
-}
-
-func ablationName(window fmt.Stringer) string { return "wait_" + window.String() }
-
-func (p MacroPlan) apply(m *recovery.Macro) {
-	b := &m.Budget
-	b.Steps, b.Calls, b.Tokens = *cmp.Or(p.Steps, &b.Steps), *cmp.Or(p.Calls, &b.Calls), *cmp.Or(p.Tokens, &b.Tokens)
-	if m.Fallback = cmp.Or(p.Fallback, m.Fallback); p.Timeout != nil {
-		b.Millis = int(p.Timeout.Milliseconds())
-	}
-}
-
-// macros looks up the names under a key.
-func (u *setup) macros(key string, names []string) (list []recovery.Macro, err error) {
-	for _, name := range names {
-		m := u.kit.Macro(name)
-		if m == nil {
-			var known []string
-			for _, m := range u.kit.Macros {
-				known = append(known, m.Name)
-			}
-			return nil, u.errorAt(key, "%s: the macro %q is unknown; use one of %s", key, name, strings.Join(known, ", "))
-		}
-		list = append(list, *m)
-	}
-	return list, nil
-}
-
-func (u *setup) listActions() error {
-	r := u.Plan.Recovery
-	_, unknown := u.macros("recovery.macros", r.Macros)
-	if _, err := u.macros("recovery.fallback", r.Fallback); cmp.Or(unknown, err) != nil {
-		return cmp.Or(unknown, err)
-	}
-	for _, name := range r.Macros {
-		role := outcome.Candidate
-		if name == "continue" {
-			role = outcome.Control
-		}
-		u.Actions = append(u.Actions, action{name, role})
-	}
-	for _, name := range r.Baselines {
-		if u.Actions = append(u.Actions, action{name, outcome.Baseline}); u.kit.Macro(name) != nil {
-			return u.errorAt("recovery", "a macro has the name of the baseline %q; rename it", name)
-		}
-	}
-	for _, window := range r.WaitAblation {
-		if name := ablationName(window); slices.Contains(r.Macros, "wait") && !slices.Contains(r.Macros, name) {
-			u.Actions = append(u.Actions, action{name, outcome.Ablation})
-		}
-	}
-	for i, a := range u.Actions {
-		if slices.ContainsFunc(u.Actions[:i], func(b action) bool { return b.Name == a.Name }) {
-			return u.errorAt("recovery", "%q is listed twice among the macros and baselines; list it once", a.Name)
 		}
 	}
 	return nil

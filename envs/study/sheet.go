@@ -45,34 +45,48 @@ type question struct {
 // A branch is asked about twice, under its tag with these endings.
 const completedItem, cleanItem = "-completed", "-clean"
 
+// AuditOptions say what an audit sheet is to ask about.
+type AuditOptions struct {
+	Sample Sample
+
+	// Size is the most alerts and as many quiet transitions, or the most branches. They
+	// are taken at random.
+	Size int
+}
+
+// Exported says where an audit sheet is, and how much it asks.
+type Exported struct {
+	Format    int    `json:"forkgap_format"`
+	Sheet     string `json:"sheet"`
+	Questions int    `json:"questions"`
+}
+
 // ExportAudit writes a blinded sheet of questions to the folder out, with the
-// screens that it refers to. It takes, at random, up to size alerts and as many
-// quiet transitions, or up to size branches. Answers that were imported before are
-// filled in. It returns the sheet's path, and never replaces a sheet.
-func ExportAudit(ctx context.Context, dir, out string, sample Sample, size int) (path string, questions int, err error) {
-	path = filepath.Join(out, string(sample)+".csv")
-	if sample != SampleDetector && sample != SampleBranches || size < 1 {
-		return "", 0, inputError("the sample is %q of size %d; use %s or %s, and a size of at least 1", sample, size, SampleDetector, SampleBranches)
+// screens that it refers to. Answers that were imported before are filled in. It
+// never replaces a sheet.
+func ExportAudit(ctx context.Context, dir, out string, opt AuditOptions) (*Exported, error) {
+	path := filepath.Join(out, string(opt.Sample)+".csv")
+	if opt.Sample != SampleDetector && opt.Sample != SampleBranches || opt.Size < 1 {
+		return nil, inputError("the sample is %q of size %d; use %s or %s, and a size of at least 1", opt.Sample, opt.Size, SampleDetector, SampleBranches)
 	} else if _, err := os.Lstat(path); err == nil {
-		return "", 0, inputError("%s exists, and may hold answers; import and move it, or name another folder", path)
+		return nil, inputError("%s exists, and may hold answers; import and move it, or name another folder", path)
 	}
-	questions, err = inFolder(dir, bank.Read, func(f *folder) (int, error) {
+	return inFolder(dir, bank.Read, func(f *folder) (*Exported, error) {
 		w := &sheetWriter{folder: f, out: out}
 		ask := w.askOfTransitions
-		if sample == SampleBranches {
+		if opt.Sample == SampleBranches {
 			ask = w.askOfBranches
 		}
-		if err := ask(ctx, size); err != nil {
-			return 0, err
+		if err := ask(ctx, opt.Size); err != nil {
+			return nil, err
 		} else if len(w.rows) == 0 {
-			return 0, inputError("the study in %s has no %s sample yet; run it further, with a share above 0 under audit", dir, sample)
+			return nil, inputError("the study in %s has no %s sample yet; run it further, with a share above 0 under audit", dir, opt.Sample)
 		}
-		return len(w.rows), safefile.Write(ctx, path, func(file io.Writer) error {
+		return &Exported{exportedFormat, path, len(w.rows)}, safefile.Write(ctx, path, func(file io.Writer) error {
 			_, _ = io.WriteString(file, "\ufeff") // Excel reads UTF-8 only after this mark.
 			return gocsv.Marshal(w.rows, file)
 		})
 	})
-	return path, questions, err
 }
 
 type sheetWriter struct {

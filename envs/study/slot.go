@@ -140,17 +140,21 @@ func (s *slot) end() {
 		return
 	}
 	close(sh.work)
-	deadline := time.NewTimer(min(closeTimeout, s.timeout))
-	defer deadline.Stop()
-	for open := true; open; {
-		select {
-		case _, open = <-sh.done:
-		case <-deadline.C:
-			open = false
-		}
-	}
+	linger(sh.done, min(closeTimeout, s.timeout))
 	s.shift = nil
 	sh.stop()
+}
+
+// linger gives a worker that has no more work some time to end what it had started.
+func linger(done <-chan error, limit time.Duration) {
+	deadline := time.After(limit)
+	for open := true; open; {
+		select {
+		case _, open = <-done:
+		case <-deadline:
+			return
+		}
+	}
 }
 
 // abandon leaves a worker that hangs. Closing its environment may free it.

@@ -3,8 +3,11 @@ package study_test
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,10 +28,45 @@ func storedFolder(t *testing.T) string {
 	return dir
 }
 
+func vouches(t *testing.T, g *study.Gates, dir string) bool {
+	return g.Outcomes == fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, dir, "outcomes.csv"))))
+}
+
+func TestEachPointVisitsSomeOrAll(t *testing.T) {
+	dir := storedFolder(t)
+	for _, most := range []int{0, 3} {
+		n := 0
+		total, err := study.EachPoint(t.Context(), dir, most, func(*study.Point) error { n++; return nil })
+		if err != nil || total <= 3 || n != cmp.Or(most, total) {
+			t.Errorf("with at most %d, it visited %d of %d (%v)", most, n, total, err)
+		}
+	}
+}
+
+func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := study.ReadPilot(dir); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("no pilot gave %v", err)
+	}
+	for text, want := range map[string]string{`{"forkgap_format": 2, "points": []}`: "upgrade", `{"forkgap_format": 1}`: "damaged", "{": "damaged"} {
+		for _, name := range []string{"pilot.json", "gates.json", "deployment.json"} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		_, pilot := study.ReadPilot(dir)
+		_, gates := study.ReadGates(dir)
+		_, deployment := study.ReadDeployment(dir)
+		if got := fmt.Sprint(pilot, gates, deployment); strings.Count(got, want) != 3 {
+			t.Errorf("%s gave %s; want %q from each", text, got, want)
+		}
+	}
+}
+
 func TestAStoredStudyOpensWhole(t *testing.T) {
 	dir, out := storedFolder(t), t.TempDir()
 	stored, err := study.ReadGates(dir)
-	if err != nil || !stored.Vouches(dir) || !stored.Passed {
+	if err != nil || !vouches(t, stored, dir) || !stored.Passed {
 		t.Fatalf("%+v, %v", stored, err)
 	}
 	g, err := study.Export(t.Context(), dir, out)
@@ -78,7 +116,7 @@ func TestTheArchiveHoldsEveryPoint(t *testing.T) {
 		t.Fatal(err)
 	}
 	g, err := study.ReadGates(out)
-	if err != nil || !g.Vouches(out) {
+	if err != nil || !vouches(t, g, out) {
 		t.Fatalf("the unzipped archive is no study's folder (%v)", err)
 	}
 

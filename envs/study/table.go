@@ -2,7 +2,6 @@ package study
 
 import (
 	"io"
-	"math"
 	"slices"
 	"strconv"
 
@@ -72,20 +71,10 @@ func (f *folder) addPoint(t *outcome.Table, p bank.Point, secondStage bool) erro
 	}
 
 	t.Points = append(t.Points, f.describe(&p))
-	add := func(r outcome.Row, measures ...float64) {
-		t.Rows = append(t.Rows, r)
-		for i, m := range []outcome.Measure{outcome.Steps, outcome.LLMCalls, outcome.Tokens, outcome.LatencyMS, outcome.Timeout} {
-			value := math.NaN()
-			if r.Usable() {
-				value = measures[i]
-			}
-			t.Measures[m] = append(t.Measures[m], value)
-		}
-	}
 	for a, action := range f.Actions {
 		row := outcome.Row{Point: int32(len(t.Points) - 1), Action: int32(a), Infeasible: byAction[action.Name] == nil}
 		if row.Infeasible {
-			add(row)
+			addRow(t, row, bank.Effort{})
 		}
 		for _, b := range byAction[action.Name] {
 			for len(t.Replicates) < b.Replicate {
@@ -95,11 +84,7 @@ func (f *folder) addPoint(t *outcome.Table, p bank.Point, secondStage bool) erro
 			if row.Deep, row.Error = f.adapts(&p) && b.Replicate > deepen.First, b.Error != ""; row.Error {
 				t.Errors[len(t.Rows)] = b.Error
 			}
-			timeout := 0.0
-			if b.Timeout {
-				timeout = 1
-			}
-			add(row, float64(b.Steps), float64(b.Calls), float64(b.Tokens), float64(b.Millis), timeout)
+			addRow(t, row, b.Effort)
 		}
 	}
 	return nil

@@ -2,9 +2,7 @@ package study
 
 import (
 	"cmp"
-	"encoding/json"
-	"os"
-	"path/filepath"
+	"context"
 	"slices"
 
 	"github.com/forkgap/forkgap/envs"
@@ -25,10 +23,10 @@ type Fork struct {
 	outcome.Action
 	Branches []Branch
 
-	// Steps are those of the first branch whose trajectory was kept, and Replicate is
+	// Trajectory is that of the first branch whose steps were kept, and Replicate is
 	// its number.
-	Steps     []Step
-	Replicate int
+	Trajectory []Step
+	Replicate  int
 }
 
 // A Branch is the result of one rollout.
@@ -46,18 +44,21 @@ type Step struct {
 }
 
 // EachPoint visits up to most of the natural first alerts that were forked in a
-// folder, spread evenly over them by agent, task and seed. It returns how many
-// there are.
-func EachPoint(dir string, most int, visit func(*Point) error) (total int, err error) {
+// folder, spread evenly over them by agent, task and seed, or with 0 all of them. It
+// returns how many there are.
+func EachPoint(ctx context.Context, dir string, most int, visit func(*Point) error) (total int, err error) {
+	if most < 0 {
+		return 0, inputError("the most points to visit are %d; give 0 for all, or more", most)
+	}
 	return inFolder(dir, bank.Read, func(f *folder) (int, error) {
 		totals, err := f.bank.Totals()
 		if err != nil {
 			return 0, err
 		}
-		seen := 0
+		seen, most := 0, min(cmp.Or(most, totals.Forked), totals.Forked)
 		return totals.Forked, f.bank.EachPoint(func(p bank.Point) error {
-			if p.Layer != bank.Natural || p.Alert > 1 {
-				return nil
+			if ctx.Err() != nil || p.Layer != bank.Natural || p.Alert > 1 {
+				return ctx.Err()
 			}
 			branches, err := f.bank.Branches(p.ID)
 			if err != nil || len(branches) == 0 {
@@ -86,10 +87,10 @@ func (f *folder) view(p *bank.Point, branches []bank.Branch) (*Point, error) {
 				continue
 			}
 			fork.Branches = append(fork.Branches, Branch{b.Judgement, f.outcome(&b), b.Steps, b.Error})
-			if steps := kept[b.Cell]; fork.Steps == nil && steps != nil {
+			if steps := kept[b.Cell]; fork.Trajectory == nil && steps != nil {
 				fork.Replicate = b.Replicate
 				for _, s := range steps {
-					fork.Steps = append(fork.Steps, Step{s.Action, s.Macro})
+					fork.Trajectory = append(fork.Trajectory, Step{s.Action, s.Macro})
 				}
 			}
 		}
@@ -98,13 +99,4 @@ func (f *folder) view(p *bank.Point, branches []bank.Branch) (*Point, error) {
 		}
 	}
 	return view, cmp.Or(alertErr, err)
-}
-
-// ReadPilot returns the answers that [AnswerPilot] left in a folder, or nil.
-func ReadPilot(dir string) *Pilot {
-	p := new(Pilot)
-	if data, err := os.ReadFile(filepath.Join(dir, pilotFile)); err != nil || json.Unmarshal(data, p) != nil || p.Format != format {
-		return nil
-	}
-	return p
 }

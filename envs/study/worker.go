@@ -50,6 +50,20 @@ func (w *worker) episode(ctx context.Context, name, task string, memory []byte, 
 	return &recovery.Episode{Kit: w.kit, Env: w.env, Agent: withSight(agent, part), MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}, nil
 }
 
+// begin returns an episode at its task's reset, with its first observation taken. It has
+// screenshots if they are asked for here, or by its agent.
+func (w *worker) begin(ctx context.Context, name, task string, agentSeed, instance uint64, screenshots bool) (*recovery.Episode, error) {
+	e, err := w.episode(ctx, name, task, nil, agentSeed)
+	if err != nil {
+		return nil, err
+	}
+	if e.Goal, err = w.reset(ctx, task, instance); err != nil {
+		return nil, err
+	}
+	e.Screenshots = e.Screenshots || screenshots
+	return e, e.Begin(ctx)
+}
+
 // reset starts an instance, and records the moves from here on.
 func (w *worker) reset(ctx context.Context, task string, seed uint64) (goal string, err error) {
 	if goal, err = w.env.Reset(ctx, task, seed); err != nil {

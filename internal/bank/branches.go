@@ -8,15 +8,20 @@ type Cell struct {
 	Replicate int    `json:"replicate"`
 }
 
+// An Effort is what a rollout or a trial took.
+type Effort struct {
+	Timeout bool  `json:"timeout,omitempty"`
+	Steps   int   `json:"steps"`
+	Calls   int   `json:"llm_calls"`
+	Tokens  int   `json:"tokens"`
+	Millis  int64 `json:"latency_ms"`
+}
+
 // A Branch is the result of one rollout.
 type Branch struct {
 	Cell
 	envs.Judgement
-	Timeout  bool   `json:"timeout,omitempty"`
-	Steps    int    `json:"steps"`
-	Calls    int    `json:"llm_calls"`
-	Tokens   int    `json:"tokens"`
-	Millis   int64  `json:"latency_ms"`
+	Effort
 	Replayed bool   `json:"replayed,omitempty"`
 	Error    string `json:"error,omitempty"`
 

@@ -1,13 +1,6 @@
 package bank
 
-import (
-	_ "embed" // For the schema.
-
-	"github.com/forkgap/forkgap/envs"
-)
-
-//go:embed deployment.sql
-var deploymentSchema string
+import "github.com/forkgap/forkgap/envs"
 
 // Deployed is the layer of trials, whose instances no fork study has met.
 const Deployed Layer = "deployed"
@@ -24,17 +17,10 @@ type Trial struct {
 // A TrialResult is how a trial ended.
 type TrialResult struct {
 	envs.Judgement
-	Timeout bool           `json:"timeout,omitempty"`
-	Steps   int            `json:"steps"`
-	Alerts  int            `json:"alerts"`
-	Calls   int            `json:"llm_calls"`
-	Tokens  int            `json:"tokens"`
-	Millis  int64          `json:"latency_ms"`
-	Notes   map[string]int `json:"notes,omitempty"`
+	Effort
+	Alerts int            `json:"alerts"`
+	Notes  map[string]int `json:"notes,omitempty"`
 }
-
-// AdmitTrials readies a bank for them.
-func (b *Bank) AdmitTrials() error { return b.exec(deploymentSchema) }
 
 // PutTrial stores a trial, unless one without an error is there.
 func (b *Bank) PutTrial(t *Trial) error {

@@ -6,17 +6,17 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // BudgetText writes what a plan would cost, and the records of its macros.
-func BudgetText(w io.Writer, b *study.Budget, plan *study.Plan) error {
+func BudgetText(w io.Writer, b *study.Budget) error {
 	var p page
-	p.say("About %s, and at most %s: %s x %s x %s, with %s x %s at each point.",
+	p.say("About %s, and at most %s: %s x %s x %s, with %s of %s, %s and %s at each point.",
 		phrase.Count(b.Steps, "step"), phrase.Grouped(b.MostSteps), phrase.Count(b.Tasks, "task"), phrase.Count(b.Agents, "agent"),
-		phrase.Count(plan.Seeds, "seed"), phrase.Count(b.Actions, "action"), phrase.Count(plan.Replicates, "replicate"))
+		phrase.Count(b.Seeds, "seed"), phrase.Count(b.Replicates, "replicate"),
+		phrase.Count(b.Actions-b.Baselines-b.Ablations, "macro"), phrase.Count(b.Baselines, "baseline"), phrase.Count(b.Ablations, "ablation"))
 	var rows [][]string
 	for _, l := range append(b.Lines[:len(b.Lines):len(b.Lines)], b.Line) {
 		row := []string{cmp.Or(l.Part, "total")}
@@ -27,7 +27,7 @@ func BudgetText(w io.Writer, b *study.Budget, plan *study.Plan) error {
 	}
 	p.gap()
 	p.table("budget", []string{"part", "episodes", "points", "rollouts", "steps", "most steps"}, rows)
-	p.say("This is for the whole study, if every episode raises its alerts and no macro is masked. Steps take an alert to come, and a rollout to end, after a quarter of a task's budget. At a second a step, they are %.1f hours for one worker.", float64(b.Steps)/3600)
+	p.say("This is for the whole study, if every episode raises its alerts and no macro is masked. The column steps assumes that an episode uses a quarter of its task's steps before its alert, and a rollout another quarter. At a second a step, that is %.1f hours for one worker.", float64(b.Steps)/3600)
 	if b.Excluded > 0 {
 		p.say("%s cannot be rolled back, and are left out.", phrase.Count(b.Excluded, "more task"))
 	}
@@ -42,16 +42,5 @@ func BudgetText(w io.Writer, b *study.Budget, plan *study.Plan) error {
 	}
 	p.gap()
 	p.table("macros", []string{"macro", "version", "steps", "model calls", "tokens", "timeout", "fallback", "precondition"}, rows)
-	return p.writeTo(w)
-}
-
-// TasksText lists an environment's tasks.
-func TasksText(w io.Writer, tasks []envs.Task) error {
-	var p page
-	var rows [][]string
-	for _, t := range tasks {
-		rows = append(rows, []string{t.ID, t.App, t.Family, strconv.Itoa(t.MaxSteps), t.NoRollback})
-	}
-	p.table("tasks", []string{"task", "app", "family", "most steps", "no rollback"}, rows)
 	return p.writeTo(w)
 }

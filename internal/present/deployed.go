@@ -53,7 +53,7 @@ func (p *page) deployed(d *study.Deployment, c *estim.Comparison) {
 	}
 }
 
-// DeploymentChapter is Phase 5.
+// DeploymentChapter is the comparison of the arms, from task reset.
 func DeploymentChapter(d *study.Deployment, c *estim.Comparison) Chapter {
 	alone := &Contents{Comparison: c}
 	return Chapter{

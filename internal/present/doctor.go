@@ -15,7 +15,7 @@ import (
 // CheckupText writes whether each part of a study works, and what to fix.
 func CheckupText(w io.Writer, c *study.Checkup) error {
 	var p page
-	counts, part := map[string]int{}, ""
+	counts, part := map[study.Status]int{}, ""
 	first := func(k study.Check) int {
 		return slices.IndexFunc(c.Checks, func(other study.Check) bool { return other.Part == k.Part })
 	}
@@ -25,7 +25,7 @@ func CheckupText(w io.Writer, c *study.Checkup) error {
 			p.gap()
 			p.say("%s:", part)
 		}
-		lead := fmt.Sprintf("  %-8s ", strings.Replace(k.Status, "failed", "FAILED", 1))
+		lead := fmt.Sprintf("  %-8s ", strings.Replace(string(k.Status), "failed", "FAILED", 1))
 		lines, indent := strings.Split(k.Detail, "\n"), strings.Repeat(" ", len(lead))
 		p.hang(lead, "%s.%s", strings.TrimRight(k.Name+": "+lines[0], ":. "), timings(k.Millis))
 		for _, line := range lines[1:] { // Such as a program's last output.
@@ -43,13 +43,13 @@ func CheckupText(w io.Writer, c *study.Checkup) error {
 		p.say("Unchecked, as the environment cannot read them: %s.", strings.Join(names, ", "))
 	}
 	warnings := ""
-	if n := counts["warning"]; n > 0 {
+	if n := counts[study.StatusWarning]; n > 0 {
 		warnings = ", with " + phrase.Count(n, "warning")
 	}
 	if c.Passed {
 		p.say("Passed%s, on the task %s. That is one fork; forkgap fidelity measures how often one fails.", warnings, c.Task)
 	} else {
-		p.say("Failed: %d of %s%s. Mend the first, since others may follow from it.", counts["failed"], phrase.Count(len(c.Checks)-counts["skipped"], "check"), warnings)
+		p.say("Failed: %d of %s%s. Mend the first, since others may follow from it.", counts[study.StatusFailed], phrase.Count(len(c.Checks)-counts[study.StatusSkipped], "check"), warnings)
 	}
 	return p.writeTo(w)
 }

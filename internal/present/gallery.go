@@ -132,7 +132,7 @@ func viewFork(f study.Fork) forkView {
 		notes = append(notes[:3], fmt.Sprintf("and %d more", len(notes)-3))
 	}
 	v.Notes = strings.Join(notes, "; ")
-	for _, s := range f.Steps {
+	for _, s := range f.Trajectory {
 		text := s.Action.String()
 		if s.Macro != "" {
 			text = s.Macro + ": " + text

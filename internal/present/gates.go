@@ -57,7 +57,7 @@ func (p *page) channels(g *study.Gates) {
 func AuditText(w io.Writer, g *study.Gates) error {
 	var p page
 	p.say("Gates:")
-	p.gates(slices.DeleteFunc(slices.Clone(g.Gates), func(g study.Gate) bool { return g.Name != "detector_audit" }))
+	p.gates(slices.DeleteFunc(slices.Clone(g.Gates), func(g study.Gate) bool { return g.Name != study.GateDetectorAudit }))
 	p.accuracy(g)
 	p.auditGroups(g)
 	return p.writeTo(w)

@@ -57,13 +57,13 @@ func (p *page) noVerdict(g *study.Gates) {
 	switch {
 	case g.Rule.Evidence.FidelityFailed:
 		p.say("Inconclusive: the fidelity gate failed, so branches would not start from the same state.")
-		p.say("Mend the environment, or list the tasks at fault under fidelity.exclude, and start in a new folder. --despite-fidelity goes on here, but cannot end in Go or Kill.")
+		p.say("Mend the environment, or list the tasks at fault under fidelity.exclude, and start in a new folder. forkgap run --despite-fidelity goes on here, but cannot end in Go or Kill.")
 	case g.Finished && g.Counts.Points == 0:
 		p.say("Inconclusive: no episode raised an alert, so there was nothing to fork.")
 	case g.Finished:
-		p.say("Every point is forked. The same command without --until gives the verdict.")
+		p.say("Every point is forked. For the verdict, repeat forkgap run, extend or demo without --until.")
 	default:
-		p.say("Stopped early, so there is no verdict: looking before the end would be a test of its own. The same command without --until and --max-points goes on.")
+		p.say("Stopped early, so there is no verdict: looking before the end would be a test of its own. To go on, repeat forkgap run, extend or demo without --until and --max-points.")
 	}
 }
 
@@ -76,6 +76,9 @@ func (p *page) counts(g *study.Gates) {
 		p.hang("  ", "Apart from the verdict: %s later, %s injected and %s pilot points.", phrase.Grouped(c.LaterPoints), phrase.Grouped(c.InjectedPoints), phrase.Grouped(c.PilotPoints))
 	}
 	p.hang("  ", "%s, %s, %s and %s in all.", phrase.Count(c.Branches, "rollout"), phrase.Count(c.Steps, "step"), phrase.Count(c.Calls, "model call"), phrase.Count(c.Tokens, "token"))
+	if len(g.Simulated) > 0 {
+		p.hang("  ", "No model was called for %s: those calls, tokens and latencies are simulated.", and(g.Simulated))
+	}
 }
 
 func (p *page) gates(gates []study.Gate) {
@@ -107,7 +110,7 @@ func (p *page) pilotAnswers(a *study.Pilot, g *study.Gates) {
 		p.hang("  4. ", "%s no design was found. %s", goal, plan.Reason)
 	default:
 		c := plan.Cheapest
-		p.hang("  4. ", "%s take %s x %s x %s (%s). That does so in %s and %s of studies, over the worlds that it leaves plausible. %s", goal, phrase.Count(c.Tasks, "task"), phrase.Count(c.Seeds, "seed"),
+		p.hang("  4. ", "%s take %s x %s x %s (%s). In simulation, that design does the first in %s of studies, and the second in %s. The ranges are over the worlds that fit the pilot. %s", goal, phrase.Count(c.Tasks, "task"), phrase.Count(c.Seeds, "seed"),
 			phrase.Count(c.Replicates, "replicate"), phrase.Count(c.Steps, "step"), chance(c.Kill), chance(c.Clears), plan.Reason)
 	}
 }

@@ -57,6 +57,8 @@ type assembly struct {
 	Site
 	plan        *study.Plan
 	environment envs.Driver // Before any judge is put around it.
+	makers      map[string]agentMaker
+	study       study.Study
 
 	closers  []io.Closer
 	versions map[string]func(context.Context) (string, error) // See [study.Study.Versions].
@@ -89,68 +91,98 @@ func closeAll(closers []io.Closer) (err error) {
 // Assemble returns the study that a plan describes. It checks every part's
 // settings, and starts nothing but the parts of recovery.
 func Assemble(ctx context.Context, plan *study.Plan, site Site) (*Study, error) {
-	if site.Warn == nil {
-		site.Warn = func(string) {}
-	}
-	a := &assembly{Site: site, plan: plan, versions: map[string]func(context.Context) (string, error){}}
-	s := &study.Study{Plan: plan, Versions: a.readVersions}
-	for _, add := range []func(context.Context, *study.Study) error{a.addDriver, a.addAgents, a.addKit, a.addSelector} {
-		if err := add(ctx, s); err != nil {
+	a := newAssembly(plan, site)
+	for _, step := range steps(plan) {
+		if err := step.add(ctx, a); err != nil {
 			_ = closeAll(a.closers) // The first error says more.
 			return nil, err
 		}
 	}
-	return &Study{s, a.closers}, nil
+	return &Study{&a.study, a.closers}, nil
 }
 
-func (a *assembly) addDriver(_ context.Context, s *study.Study) error {
-	newDriver, err := kindOf(a.plan.Environment, "environment", driverKinds)
+func newAssembly(plan *study.Plan, site Site) *assembly {
+	if site.Warn == nil {
+		site.Warn = func(string) {}
+	}
+	a := &assembly{Site: site, plan: plan, makers: map[string]agentMaker{}, versions: map[string]func(context.Context) (string, error){}}
+	a.study = study.Study{Plan: plan, Kit: recovery.DefaultKit(), Versions: a.readVersions}
+	a.study.NewAgent = func(ctx context.Context, name string) (envs.Agent, error) { return a.makers[name](ctx) }
+	return a
+}
+
+// A step adds one part to an assembly.
+type step struct {
+	role string
+	part study.Part
+	add  func(context.Context, *assembly) error
+}
+
+// The roles of steps, as the doctor names them.
+const (
+	roleEnvironment = "environment"
+	roleJudge       = "judge"
+	roleAgent       = "agent"
+	roleRecovery    = "recovery"
+	roleSelector    = "selector"
+)
+
+// steps lists all that makes the study of a plan, in order.
+func steps(plan *study.Plan) (list []step) {
+	each := func(role string, add func(*assembly, context.Context, study.Part) error, parts ...study.Part) {
+		for _, part := range parts {
+			list = append(list, step{role, part, func(ctx context.Context, a *assembly) error { return add(a, ctx, part) }})
+		}
+	}
+	each(roleEnvironment, (*assembly).addEnvironment, plan.Environment)
+	if plan.Judge != nil {
+		each(roleJudge, (*assembly).addJudge, *plan.Judge)
+	}
+	each(roleAgent, (*assembly).addAgent, plan.Agents...)
+	each(roleRecovery, (*assembly).addRecovery, plan.Recovery.Parts...)
+	if plan.Recovery.Selector != "" {
+		list = append(list, step{role: roleSelector, add: func(_ context.Context, a *assembly) error { return a.addSelector() }})
+	}
+	return list
+}
+
+func (a *assembly) addEnvironment(_ context.Context, part study.Part) error {
+	newDriver, err := kindOf(part, "environment", driverKinds)
 	if err != nil {
 		return err
 	}
-	if a.environment, err = newDriver(a, a.plan.Environment); err != nil {
+	if a.environment, err = newDriver(a, part); err != nil {
 		return err
 	}
 	if closer, ok := a.environment.(io.Closer); ok {
 		a.closers = append(a.closers, closer)
 	}
-	if s.Driver = a.environment; a.plan.Judge == nil {
-		return nil
-	}
-	withJudge, err := kindOf(*a.plan.Judge, "judge", judgeKinds)
+	a.study.Driver = a.environment
+	return nil
+}
+
+func (a *assembly) addJudge(_ context.Context, part study.Part) error {
+	withJudge, err := kindOf(part, "judge", judgeKinds)
 	if err == nil {
-		s.Driver, err = withJudge(a, *a.plan.Judge)
+		a.study.Driver, err = withJudge(a, part)
 	}
 	return err
 }
 
-func (a *assembly) addAgents(_ context.Context, s *study.Study) error {
-	makers := map[string]agentMaker{}
-	for _, part := range a.plan.Agents {
-		newMaker, err := kindOf(part, "agent", agentKinds)
-		if err != nil {
-			return err
-		}
-		if makers[part.Name], err = newMaker(a, part); err != nil {
-			return err
-		}
+func (a *assembly) addAgent(_ context.Context, part study.Part) error {
+	newMaker, err := kindOf(part, "agent", agentKinds)
+	if err == nil {
+		a.makers[part.Name], err = newMaker(a, part)
 	}
-	s.NewAgent = func(ctx context.Context, name string) (envs.Agent, error) { return makers[name](ctx) }
-	return nil
+	return err
 }
 
-func (a *assembly) addKit(ctx context.Context, s *study.Study) error {
-	s.Kit = recovery.DefaultKit()
-	for _, part := range a.plan.Recovery.Parts {
-		change, err := kindOf(part, "recovery part", kitKinds)
-		if err == nil {
-			err = change(ctx, a, part, s.Kit)
-		}
-		if err != nil {
-			return err
-		}
+func (a *assembly) addRecovery(ctx context.Context, part study.Part) error {
+	change, err := kindOf(part, "recovery part", kitKinds)
+	if err != nil {
+		return err
 	}
-	return nil
+	return change(ctx, a, part, a.study.Kit)
 }
 
 func (a *assembly) readVersions(ctx context.Context) (versions map[string]string, err error) {

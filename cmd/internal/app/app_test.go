@@ -24,9 +24,9 @@ func assemble(text, origin string) (*app.Study, error) {
 	return app.Assemble(context.Background(), plan, app.Site{Origin: origin})
 }
 
-func template(t *testing.T, environment, agent string) string {
+func phoneTemplate(t *testing.T) string {
 	t.Helper()
-	text, err := app.Template(environment, agent)
+	text, err := app.Template("sim", "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func template(t *testing.T, environment, agent string) string {
 }
 
 func TestThePhoneKeepsTheContract(t *testing.T) {
-	s, err := assemble(template(t, "sim", ""), "")
+	s, err := assemble(phoneTemplate(t), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,13 +51,30 @@ func TestThePhoneKeepsTheContract(t *testing.T) {
 func TestTheTemplateShowsEveryKeyWithItsDefault(t *testing.T) {
 	var shown, defaults map[string]any
 	text, err := yaml.Marshal(study.DefaultPlan())
-	if err := errors.Join(err, yaml.Unmarshal(text, &defaults), yaml.Unmarshal([]byte(template(t, "sim", "")), &shown)); err != nil {
+	if err := errors.Join(err, yaml.Unmarshal(text, &defaults), yaml.Unmarshal([]byte(phoneTemplate(t)), &shown)); err != nil {
 		t.Fatal(err)
+	}
+	delete(defaults["analysis"].(map[string]any), "go_lower") // It follows kill.
+	for _, key := range []string{"# go_lower:", "# judge:", "# selector:", "# parts:"} {
+		if !strings.Contains(phoneTemplate(t), key) {
+			t.Errorf("it lacks %s", key)
+		}
 	}
 	for key, want := range defaults {
 		if key != "environment" && key != "agents" && !reflect.DeepEqual(shown[key], want) {
 			t.Errorf("%s is %v; its default is %v", key, shown[key], want)
 		}
+	}
+}
+
+func TestNoFolderOfSelectorsIsNotTheWorkingOne(t *testing.T) {
+	s, err := assemble(phoneTemplate(t), "")
+	t.Chdir(t.TempDir())
+	if err := errors.Join(err, os.WriteFile("fixed.json", []byte("mine"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if arms, _, err := s.Arms(nil, app.Armoury{}); err != nil || len(arms) != 5 {
+		t.Errorf("it gave %d arms, and %v", len(arms), err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,14 +17,14 @@ import (
 	"github.com/forkgap/forkgap/estim/selector"
 )
 
-// ArmNames lists the arms of Phase 5.
+// ArmNames lists the arms of a deployment.
 func ArmNames() []string {
 	return []string{"none", "native", "fixed", "escalation", "loop_breaker", "guard", "reflector", "rule", "learned", "prompted"}
 }
 
 // An Armoury holds what some arms need.
 type Armoury struct {
-	// Selectors is the folder that forkgap selector wrote them to.
+	// Selectors is the folder that forkgap selector wrote them to, or empty without one.
 	Selectors string
 
 	// Model is nil without one.
@@ -54,7 +55,7 @@ func (s *Study) Arms(names []string, from Armoury) (arms []study.Arm, warnings [
 		}
 	}
 	if absent != nil {
-		warnings = append(warnings, fmt.Sprintf("These arms were left out, since %s lacks a selector for them: %s. forkgap selector trains them.", from.Selectors, strings.Join(absent, ", ")))
+		warnings = append(warnings, fmt.Sprintf("These arms were left out, since %s lacks a selector for them: %s. forkgap selector trains them.", cmp.Or(from.Selectors, "this run"), strings.Join(absent, ", ")))
 	}
 	return arms, warnings, nil
 }
@@ -101,7 +102,10 @@ func (s *Study) arm(name string, from Armoury) (study.Arm, error) {
 }
 
 func (s *Study) chooser(from Armoury, kind selector.Kind) (*chooser, error) {
-	path := filepath.Join(from.Selectors, string(kind)+".json")
+	if from.Selectors == "" {
+		return nil, fmt.Errorf("%w without selectors; name their folder with --selectors", errLacking)
+	}
+	path := filepath.Join(from.Selectors, SelectorFile(kind))
 	c, err := openChooser(path, from.Model)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

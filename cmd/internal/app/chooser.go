@@ -27,15 +27,27 @@ type chooser struct {
 	prompter      selector.Prompter
 }
 
-func openChooser(path string, model *Model) (*chooser, error) {
+// SelectorFile is the name that a kind of selector is saved under.
+func SelectorFile(kind selector.Kind) string { return string(kind) + ".json" }
+
+// LoadSelector reads a saved selector, and returns its file's SHA-256 too.
+func LoadSelector(path string) (s *selector.Selector, digest string, err error) {
 	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, "", err
+	}
+	if s, err = selector.Load(bytes.NewReader(data)); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", path, err)
+	}
+	return s, fmt.Sprintf("%x", sha256.Sum256(data)), nil
+}
+
+func openChooser(path string, model *Model) (*chooser, error) {
+	s, digest, err := LoadSelector(path)
 	if err != nil {
 		return nil, err
 	}
-	c := &chooser{path: path, version: fmt.Sprintf("%.6x", sha256.Sum256(data))}
-	if c.Selector, err = selector.Load(bytes.NewReader(data)); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
+	c := &chooser{Selector: s, path: path, version: digest[:12]}
 	if c.Kind() == selector.Prompted && model == nil {
 		return nil, fmt.Errorf("%s is a prompted selector, which needs a model; use a rule or a learned one", path)
 	} else if c.Kind() == selector.Prompted {
@@ -102,11 +114,8 @@ func (s selecting) Select(ctx context.Context, a *envs.Alert, feasible []string)
 	return choice.Macro, cost, nil
 }
 
-// addSelector puts the plan's selector in charge, if it names one.
-func (a *assembly) addSelector(_ context.Context, s *study.Study) error {
-	if a.plan.Recovery.Selector == "" {
-		return nil
-	}
+// addSelector puts the plan's selector in charge.
+func (a *assembly) addSelector() error {
 	c, err := openChooser(a.path(a.plan.Recovery.Selector), nil)
 	if err == nil {
 		err = c.suits(a.plan)
@@ -114,7 +123,7 @@ func (a *assembly) addSelector(_ context.Context, s *study.Study) error {
 	if err != nil {
 		return fmt.Errorf("%w: recovery.selector: %w", study.ErrInput, err)
 	}
-	s.InCharge = c.policy
+	a.study.InCharge = c.policy
 	a.versions["the selector in charge"] = func(context.Context) (string, error) { return c.version, nil } //nolint:unparam // The map sets the signature.
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -18,16 +17,13 @@ import (
 // Doctor checks a plan's parts. Unlike [Assemble], it goes on without a part that
 // cannot be made. The timeout must be above zero.
 func Doctor(ctx context.Context, plan *study.Plan, site Site, opt study.CheckOptions) (*study.Checkup, error) {
-	if site.Warn == nil {
-		site.Warn = func(string) {}
-	}
-	a := &assembly{Site: site, plan: plan, versions: map[string]func(context.Context) (string, error){}}
-	d := &doctor{assembly: a, timeout: opt.Timeout}
-	d.study = &study.Study{Plan: plan, Versions: d.readVersions}
+	d := &doctor{assembly: newAssembly(plan, site), timeout: opt.Timeout}
 	defer d.close(ctx)
-	d.makeDriver()
-	d.makeAgents()
-	d.makeKit(ctx)
+	for _, step := range steps(plan) {
+		if err := d.take(ctx, step); err != nil {
+			d.doWithout(step, err)
+		}
+	}
 
 	checkup, err := d.study.Check(ctx, opt)
 	if err != nil {
@@ -39,14 +35,13 @@ func Doctor(ctx context.Context, plan *study.Plan, site Site, opt study.CheckOpt
 
 type doctor struct {
 	*assembly
-	study   *study.Study
 	timeout time.Duration
 	failed  []study.Check // The parts that the checks must do without.
 }
 
 func (d *doctor) fail(part string, err error) {
 	detail := strings.Replace(err.Error(), study.ErrInput.Error()+": ", "", 1)
-	d.failed = append(d.failed, study.Check{Part: part, Name: "start", Status: "failed", Detail: detail, Fix: "mend it and check again, since the other checks went on without this part"})
+	d.failed = append(d.failed, study.Check{Part: part, Name: "start", Status: study.StatusFailed, Detail: detail, Fix: "mend it and check again, since the other checks went on without this part"})
 }
 
 // An unmade driver gives the reason why there is none.
@@ -56,67 +51,49 @@ func (u unmade) Describe(context.Context) (envs.Info, error)   { return envs.Inf
 func (u unmade) Open(context.Context) (envs.Env, error)        { return nil, u.err }
 func (u unmade) Decode(envs.Snapshot) (envs.Checkpoint, error) { return nil, u.err }
 
-func (d *doctor) makeDriver() {
-	newDriver, err := kindOf(d.plan.Environment, "environment", driverKinds)
+func (d *doctor) take(ctx context.Context, s step) error {
+	switch _, absent := d.environment.(unmade); {
+	case s.role == roleRecovery:
+		return d.takeApart(ctx, s)
+	case absent && s.role == roleJudge:
+		return nil
+	case absent && s.role == roleAgent && s.part.Kind == "scripted":
+		return errors.New("its script comes from the environment; mend that first")
+	}
+	return s.add(ctx, d.assembly)
+}
+
+// takeApart gives a step an assembly and a kit of its own until it has answered, since
+// one that hangs may go on using them.
+func (d *doctor) takeApart(ctx context.Context, s step) error {
+	own, kit := *d.assembly, *d.study.Kit
+	own.closers, own.versions, own.study.Kit, kit.Macros = slices.Clone(own.closers), maps.Clone(own.versions), &kit, slices.Clone(kit.Macros)
+	answered, err := d.within(ctx, func(ctx context.Context) error { return s.add(ctx, &own) })
+	if answered {
+		d.closers = own.closers
+	}
 	if err == nil {
-		d.environment, err = newDriver(d.assembly, d.plan.Environment)
+		d.versions, d.study.Kit = own.versions, &kit
 	}
-	if err != nil {
-		d.environment = unmade{err}
-	} else if closer, ok := d.environment.(io.Closer); ok {
-		d.closers = append(d.closers, closer)
-	}
-	if d.study.Driver = d.environment; d.plan.Judge == nil || err != nil {
+	return err
+}
+
+// doWithout lets the checks go on after a step has failed. An environment or an agent
+// then fails its own first check.
+func (d *doctor) doWithout(s step, err error) {
+	switch s.role {
+	case roleEnvironment:
+		d.environment, d.study.Driver = unmade{err}, unmade{err}
 		return
-	}
-	withJudge, err := kindOf(*d.plan.Judge, "judge", judgeKinds)
-	if err == nil {
-		d.study.Driver, err = withJudge(d.assembly, *d.plan.Judge)
-	}
-	if err != nil {
+	case roleAgent:
+		d.makers[s.part.Name] = func(context.Context) (envs.Agent, error) { return nil, err }
+		return
+	case roleJudge:
 		d.study.Driver = d.environment
-		d.fail("judge", err)
+	case roleSelector:
+		d.study.InCharge = func(study.Trial) recovery.Policy { return overlook }
 	}
-}
-
-func (d *doctor) makeAgents() {
-	makers := map[string]agentMaker{}
-	for _, part := range d.plan.Agents {
-		newMaker, err := kindOf(part, "agent", agentKinds)
-		if _, absent := d.environment.(unmade); absent && part.Kind == "scripted" {
-			err = errors.New("its script comes from the environment; mend that first")
-		} else if err == nil {
-			makers[part.Name], err = newMaker(d.assembly, part)
-		}
-		if err != nil {
-			makers[part.Name] = func(context.Context) (envs.Agent, error) { return nil, err }
-		}
-	}
-	d.study.NewAgent = func(ctx context.Context, name string) (envs.Agent, error) { return makers[name](ctx) }
-}
-
-// makeKit gives each part an assembly and a kit of its own until it has answered,
-// since one that hangs may go on using them.
-func (d *doctor) makeKit(ctx context.Context) {
-	d.study.Kit = recovery.DefaultKit()
-	for _, part := range d.plan.Recovery.Parts {
-		own, kit := *d.assembly, *d.study.Kit
-		own.closers, own.versions, kit.Macros = slices.Clone(own.closers), maps.Clone(own.versions), slices.Clone(kit.Macros)
-		change, err := kindOf(part, "recovery part", kitKinds)
-		if err != nil {
-			d.fail("recovery", err)
-			continue
-		}
-		answered, err := d.within(ctx, func(ctx context.Context) error { return change(ctx, &own, part, &kit) })
-		if answered {
-			d.closers = own.closers
-		}
-		if err != nil {
-			d.fail("recovery", err)
-		} else {
-			d.versions, d.study.Kit = own.versions, &kit
-		}
-	}
+	d.fail(s.role, err)
 }
 
 // within gives up on work that takes too long. Work that ends in time keeps its

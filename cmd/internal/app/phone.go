@@ -87,5 +87,6 @@ func newScripted(a *assembly, part study.Part) (agentMaker, error) {
 	if _, err := newAgent(context.Background()); err != nil {
 		return nil, part.Errorf("settings.script", "agent %q: %s", part.Name, reason(err))
 	}
+	a.study.Simulated = append(a.study.Simulated, part.Name)
 	return newAgent, nil
 }

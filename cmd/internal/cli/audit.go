@@ -20,9 +20,9 @@ func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit DIR",
 		Short: "Show how good the detector and the verifier are, or have them checked",
-		Long: `Audit shows the detector's precision and recall, by app, action type and horizon, and how often a
-second verifier agreed with the first. A simulator labels its own transitions. Elsewhere, export a
-blinded sheet, have someone answer it, and import it.`,
+		Long: `Audit shows the detector's precision and recall, by app, action type and length of task, and how
+often a second verifier agreed with the first. A simulator labels its own transitions. Elsewhere,
+export a blinded sheet, have someone answer it, and import it.`,
 		Example: `  forkgap audit export results
   forkgap audit import results results/audit/detector.csv
   forkgap audit results`,
@@ -57,13 +57,13 @@ no. The sheet does not say what the detector or the first verifier found.`,
 	size := flags.Int("size", 100, "the most alerts and as many quiet transitions, or the most branches")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		path, questions, err := study.ExportAudit(cmd.Context(), args[0], cmp.Or(*folder, filepath.Join(args[0], "audit")), study.Sample(*sample), *size)
+		exported, err := study.ExportAudit(cmd.Context(), args[0], cmp.Or(*folder, filepath.Join(args[0], "audit")), study.AuditOptions{Sample: study.Sample(*sample), Size: *size})
 		if err != nil {
 			return err
 		}
-		return out.print(cmd, map[string]any{"forkgap_format": 1, "sheet": path, "questions": questions}, nil, func(w io.Writer) error {
+		return out.print(cmd, exported, nil, func(w io.Writer) error {
 			_, err := fmt.Fprintf(w, "Wrote %s to %s.\nAnswer them from the top, with yes or no in the column answer, and then:\n  forkgap audit import %s %[2]s\n",
-				phrase.Count(questions, "question"), present.Printable(shellQuote(path)), present.Printable(shellQuote(args[0])))
+				phrase.Count(exported.Questions, "question"), present.Printable(shellQuote(exported.Sheet)), present.Printable(shellQuote(args[0])))
 			return err
 		})
 	}

@@ -14,19 +14,32 @@ import (
 	"github.com/forkgap/forkgap/internal/present"
 )
 
-// addChapters adds to a report whatever a study's folder holds of Phases 4 to 6. The
-// gates are nil if it was only deployed.
+// addChapters adds to a report whatever a study's folder holds of selectors, a deployment
+// and shifts. The gates are nil if it was only deployed.
 func addChapters(cmd *cobra.Command, c *present.Contents, dir string, g *study.Gates) {
+	addChaptersWith(cmd, c, dir, g, nil)
+}
+
+// addChaptersWith takes the deployment too, unless that is to be read from the folder.
+func addChaptersWith(cmd *cobra.Command, c *present.Contents, dir string, g *study.Gates, d *deployOutput) {
+	leftOut := func(what string, err error) {
+		if err != nil && !os.IsNotExist(err) {
+			c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The %s is left out: %s.", what, strings.TrimPrefix(err.Error(), study.ErrInput.Error()+": "))})
+		}
+	}
+	_, err := study.ReadPilot(dir)
+	leftOut("pilot", err)
 	if g != nil {
 		chapters, warnings := selectorChapters(dir, g)
 		c.Chapters, c.Warnings = chapters, joined(c.Warnings, warnings)
 	}
-	d, err := readDeployment(cmd, dir, "")
-	if err != nil && !os.IsNotExist(err) {
-		c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The deployment is left out: %v.", err)})
-	} else if err == nil {
+	if d == nil {
+		d, err = readDeployment(cmd, dir, "")
+		leftOut("deployment", err)
+	}
+	if d != nil {
 		c.Chapters, c.Warnings = append(c.Chapters, present.DeploymentChapter(d.Deployment, d.Comparison)), joined(c.Warnings, d.Warnings, otherSelectors(dir, d.Deployment))
-		c.Provenance.Inputs = append(c.Provenance.Inputs, present.Input{Path: "episodes.csv", SHA256: d.Deployment.Episodes})
+		c.Provenance.Inputs = append(c.Provenance.Inputs, present.Input{Path: "episodes.csv", SHA256: d.Deployment.EpisodesDigest})
 	}
 	shifts, stale := readShifts(dir, g)
 	c.Warnings = joined(c.Warnings, stale)
@@ -51,39 +64,4 @@ func otherSelectors(dir string, d *study.Deployment) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("The deployment is not of the selectors that this folder now holds, for %s; forkgap deploy runs those.", strings.Join(names, ", "))}
-}
-
-// refreshReport writes the report in a study's folder again, with all that it holds.
-func refreshReport(cmd *cobra.Command, dir string) error {
-	contents, seed := &present.Contents{}, uint64(0)
-	var inputs []present.Input
-	g, err := study.ReadGates(dir)
-	switch {
-	case os.IsNotExist(err):
-		d, err := readDeployment(cmd, dir, "")
-		if err != nil {
-			return err
-		}
-		contents.JSON, seed = d, d.Deployment.Seed
-	case err != nil:
-		return err
-	case g.Outcomes == "":
-		contents.JSON, contents.Warnings = g, g.Warnings
-	default:
-		result := studyOutput{Format: g.Format, Warnings: g.Warnings, Folder: dir, Gates: g, Pilot: study.ReadPilot(dir)}
-		if contents, err = (&conductor{dir: dir}).analyse(cmd, &result); err != nil {
-			return err
-		}
-		contents.JSON, contents.Warnings, inputs = result, result.Warnings, []present.Input{{Path: "outcomes.csv", SHA256: g.Outcomes}}
-	}
-	if g != nil {
-		contents.Studies, seed = []present.Source{sourceOf(dir, g, defaultPoints)}, g.Rule.Seed
-	}
-	contents.Provenance = provenance(cmd, seed, inputs)
-	addChapters(cmd, contents, dir, g)
-	warnings, err := present.Write(cmd.Context(), dir, contents)
-	if warn(cmd, warnings); err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", present.Printable(filepath.Join(dir, "report.html")))
-	}
-	return err
 }

@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +27,7 @@ type conductor struct {
 	until  string
 	dryRun bool
 	engine Engine // Nil where the work is done on this machine.
-	full   bool   // Phases 4 to 6 follow the verdict.
+	full   bool   // Selectors, a deployment and the shift follow the verdict.
 }
 
 func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
@@ -38,7 +36,7 @@ func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
 	flags.StringVarP(&c.dir, "out", "o", "", outUsage)
 	c.out.addFlags(cmd)
 	flags.IntVar(&c.opt.Workers, "workers", 0, "environments that run at once, which never changes a result (default one a core)")
-	flags.DurationVar(&c.opt.Timeout, "timeout", 5*time.Minute, "how long a call to an environment or an agent may take before it is missing data")
+	flags.DurationVar(&c.opt.Timeout, "timeout", study.DefaultTimeout, "how long a call to an environment or an agent may take before it is missing data")
 }
 
 // addStopFlags adds the flags that say how far to go.
@@ -61,57 +59,6 @@ func (c *conductor) setPhase() (verdict bool, err error) {
 		return true, nil
 	}
 	return false, usageError("--until %s: use fidelity, pilot, collect, fork or verdict, or a phase from 0 to 3", c.until)
-}
-
-// maxPlanBytes is far more than any study file needs.
-const maxPlanBytes = 4 << 20
-
-// readPlan reads a study file, and returns its folder too.
-func readPlan(path string) (plan *study.Plan, origin string, err error) {
-	if isFolder(path) {
-		return nil, "", usageError("%s is a folder; name a study file, such as forkgap init writes", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, "", usageError("%v; forkgap init writes a study file", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxPlanBytes+1))
-	if err != nil || len(data) > maxPlanBytes {
-		return nil, "", usageError("%s cannot be read, or is too large to be a study file", path)
-	}
-	plan, err = study.ParsePlan(path, data)
-	return plan, filepath.Dir(path), err
-}
-
-// readStudy reads the plan in a study's folder, or a study file whose folder --out names.
-func (c *conductor) readStudy(path string) (plan *study.Plan, origin string, err error) {
-	switch {
-	case isFolder(path) && c.dir != "":
-		return nil, "", usageError("a study goes on in its own folder; leave out --out")
-	case isFolder(path):
-		c.dir = path
-		return study.ReadPlan(path)
-	}
-	if plan, origin, err = readPlan(path); err == nil && c.dir == "" && !c.dryRun {
-		err = usageError("name the study's folder with --out")
-	}
-	return plan, origin, err
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// warner returns what prints a warning at once, from any goroutine.
-func warner(cmd *cobra.Command) func(string) {
-	var mu sync.Mutex
-	return func(text string) {
-		mu.Lock()
-		defer mu.Unlock()
-		warn(cmd, []string{text})
-	}
 }
 
 // run runs a plan, and shows its progress.
@@ -203,15 +150,9 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 
 	var reportErr error // The verdict is printed even so.
 	if result.Verdict != nil {
-		var inputs []present.Input
-		if g.Outcomes != "" {
-			inputs = append(inputs, present.Input{Path: "outcomes.csv", SHA256: g.Outcomes})
-		}
-		contents.Studies, contents.JSON, contents.Warnings = []present.Source{sourceOf(c.dir, g, defaultPoints)}, result, result.Warnings
-		contents.Provenance = provenance(cmd, g.Rule.Seed, inputs)
-		addChapters(cmd, contents, c.dir, g)
+		contents.JSON, contents.Warnings = result, result.Warnings
 		var warnings []string
-		warnings, reportErr = present.Write(cmd.Context(), c.dir, contents)
+		warnings, reportErr = writeReport(cmd, c.dir, contents, g, result.Deployment)
 		result.Warnings = joined(result.Warnings, warnings)
 	} else if _, err := os.Stat(filepath.Join(c.dir, "report.html")); err == nil {
 		result.Warnings = joined(result.Warnings, []string{"The folder's report.html is from an earlier run, and was not written again."})
@@ -221,7 +162,7 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 	return cmp.Or(c.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return cmp.Or(present.StudyText(w, shown), result.text(w)) }), reportErr)
 }
 
-// analyse gives the verdict from the folder's files, just as gap would.
+// analyse gives the verdict on the folder's table, by the rule in its gates.
 func (c *conductor) analyse(cmd *cobra.Command, result *studyOutput) (*present.Contents, error) {
 	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	table, warnings, err := ingest.Read(cmd.Context(), []string{filepath.Join(c.dir, "outcomes.csv")}, ingest.Options{})
@@ -229,7 +170,10 @@ func (c *conductor) analyse(cmd *cobra.Command, result *studyOutput) (*present.C
 		return nil, err
 	}
 	rule := result.Gates.Rule
-	rule.Workers = c.opt.Workers
+	if rule.Workers = c.opt.Workers; !vouches(result.Gates, c.dir) {
+		rule.Evidence = new(*rule.Evidence)
+		rule.Evidence.Partial, warnings = true, append(warnings, editedTable(c.dir))
+	}
 	r, err := estim.Gap(table, rule)
 	if err != nil {
 		return nil, err
@@ -246,9 +190,9 @@ func (c *conductor) printBudget(cmd *cobra.Command, plan *study.Plan, origin str
 		return err
 	}
 	defer s.Close()
-	budget, err := s.Budget(cmd.Context(), c.opt)
+	budget, err := s.Budget(cmd.Context(), c.dir, c.opt)
 	if err != nil {
 		return err
 	}
-	return c.out.print(cmd, budget, nil, func(w io.Writer) error { return present.BudgetText(w, budget, plan) })
+	return c.out.print(cmd, budget, nil, func(w io.Writer) error { return present.BudgetText(w, budget) })
 }

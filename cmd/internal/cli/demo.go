@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
+	"github.com/forkgap/forkgap/internal/present"
 )
 
 func demoCommand() *cobra.Command {
@@ -16,17 +18,22 @@ func demoCommand() *cobra.Command {
 verdict. It needs no model, browser or server. With --full it goes on to train selectors, deploy
 every arm that needs no model, measure the shift, and cluster the points.
 
-The default mix of faults was fixed before its verdict was known. The other two are designed to
-end as they are named, and show only what each verdict looks like.`,
+The default mix has the phone's usual faults. The other two are designed to end as they are named,
+and show only what each verdict looks like.`,
 		Example: `  forkgap demo
   forkgap demo --full
   forkgap demo --mix kill --out kill-demo`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("demo takes no arguments; to name its folder, write --out %s", present.Printable(shellQuote(args[0])))
+			}
+			return nil
+		},
 	}
 	var c conductor
 	c.addFlags(cmd, "the study's `folder` (default forkgap-demo, or with another mix forkgap-demo-MIX)")
 	flags := cmd.Flags()
-	flags.BoolVar(&c.full, "full", false, "run Phases 4 to 6 too")
+	flags.BoolVar(&c.full, "full", false, "go on to train selectors, deploy them and measure the shift")
 	mix := flags.String("mix", "default", "the phone's faults: "+strings.Join(app.DemoMixes(), ", "))
 	seeds := flags.Int("seeds", 0, "seeds of each task, in place of the demo's own")
 	replicates := flags.Int("replicates", 0, "replicates of each cell, in place of the demo's own")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/ingest"
+	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/internal/present"
 )
 
@@ -24,6 +26,8 @@ type deployer struct {
 	seeds                      int
 	baseline, model, selectors string
 	collect                    string
+
+	said []string // The warnings that came before the run, while it could still be stopped.
 }
 
 func deployCommand(e Engine) *cobra.Command {
@@ -70,7 +74,7 @@ alerts that it meets differ from those that it was trained on.`,
 			return err
 		}
 		text := func(w io.Writer) error { return present.DeployedText(w, result.Deployment, result.Comparison) }
-		return cmp.Or(d.out.print(cmd, result, result.Warnings, text), refreshReport(cmd, d.dir))
+		return cmp.Or(d.out.print(cmd, result, d.unsaid(result.Warnings), text), d.refreshReport(cmd, result))
 	}
 	return cmd
 }
@@ -86,7 +90,6 @@ func (d *deployer) selectorFolder() string {
 }
 
 func (d *deployer) deploy(cmd *cobra.Command, plan *study.Plan, origin string) (*deployOutput, error) {
-	var warnings []string
 	err := d.withStudy(cmd, plan, origin, func(s *app.Study, site app.Site) (err error) {
 		from, opt := app.Armoury{Selectors: d.selectorFolder()}, study.DeployOptions{Options: d.opt, Seeds: d.seeds}
 		if d.model != "" {
@@ -95,12 +98,14 @@ func (d *deployer) deploy(cmd *cobra.Command, plan *study.Plan, origin string) (
 			}
 			defer from.Model.Close()
 		}
-		if opt.Arms, warnings, err = s.Arms(d.arms, from); err != nil {
+		if opt.Arms, d.said, err = s.Arms(d.arms, from); err != nil {
 			return err
 		}
 		if d.baseline != "" && !slices.ContainsFunc(opt.Arms, func(a study.Arm) bool { return a.Name == d.baseline }) {
 			return usageError("--baseline %s is not among the arms; name one that is", d.baseline)
 		}
+		d.said = joined(d.said, d.staleSelectors(opt.Arms))
+		warn(cmd, d.said)
 		_, err = s.Deploy(cmd.Context(), d.dir, opt)
 		return err
 	})
@@ -109,9 +114,30 @@ func (d *deployer) deploy(cmd *cobra.Command, plan *study.Plan, origin string) (
 	}
 	result, err := readDeployment(cmd, d.dir, d.baseline)
 	if err == nil {
-		result.Warnings = joined(warnings, result.Warnings)
+		result.Warnings = joined(d.said, result.Warnings)
 	}
 	return result, err
+}
+
+// unsaid returns the warnings that are yet to be printed.
+func (d *deployer) unsaid(warnings []string) []string {
+	return slices.DeleteFunc(slices.Clone(warnings), func(w string) bool { return slices.Contains(d.said, w) })
+}
+
+// staleSelectors warns if some arm takes the study's own selectors, and those are not of
+// its present table.
+func (d *deployer) staleSelectors(arms []study.Arm) []string {
+	selects := func(a study.Arm) bool {
+		return a.Name == "reflector" || slices.Contains(selectorKinds, selector.Kind(a.Name))
+	}
+	g, err := study.ReadGates(d.dir)
+	if err != nil || d.selectors != "" || !slices.ContainsFunc(arms, selects) {
+		return nil
+	}
+	if _, err := presentSelectors(d.dir, g); err != nil && !os.IsNotExist(err) {
+		return []string{fmt.Sprintf("The selectors are deployed as they are, though %v; forkgap selector trains them again.", err)}
+	}
+	return nil
 }
 
 // readDeployment compares the arms in a study's folder, just as compare would.
@@ -121,7 +147,7 @@ func readDeployment(cmd *cobra.Command, dir, baseline string) (*deployOutput, er
 		return nil, err
 	}
 	path := filepath.Join(dir, "episodes.csv")
-	if digestOf(path) != d.Episodes {
+	if digestOf(path) != d.EpisodesDigest {
 		return nil, fmt.Errorf("%s is not the table that was deployed; forkgap deploy writes it again", path)
 	}
 	table, warnings, err := ingest.Read(cmd.Context(), []string{path}, ingest.Options{Episodes: true})

@@ -161,6 +161,12 @@ func TestOtherSelectorsAreNotTakenForTheStudysOwn(t *testing.T) {
 		return reported(cmd, dir)
 	}
 	train(dir)
+	for file, want := range map[string]int{"fixed.json": 0, "absent.json": 1} {
+		inCharge, _ := writeStudy(t, "", fmt.Sprintf("recovery: {selector: '%s'}", filepath.Join(dir, "selectors", file)))
+		if text, _, code := call(t, "", "doctor "+inCharge); code != want || strings.Count(text, "FAILED") != want {
+			t.Errorf("with %s in charge, doctor exits with %d:\n%s", file, code, text)
+		}
+	}
 	const unknown, replaced = "were not fitted to", "not of the selectors that this folder now holds, for fixed"
 	if warnings := deploy(); says(warnings, unknown) || says(warnings, replaced) {
 		t.Errorf("the study's own selectors drew the warnings %q", warnings)
@@ -175,6 +181,19 @@ func TestOtherSelectorsAreNotTakenForTheStudysOwn(t *testing.T) {
 	}
 	if _, stderr, code := call(t, "", "deploy --collect fixed "+dir); code != 2 || !strings.Contains(stderr, "present table") {
 		t.Errorf("a shift from another table: exit %d, %s", code, stderr)
+	}
+
+	table := filepath.Join(dir, "outcomes.csv")
+	put(t, table, readFile(t, table)+"\n")
+	_, stderr, code := call(t, "", "deploy --arms none,fixed --baseline none "+dir)
+	if code != 0 || strings.Count(stderr, "deployed as they are") != 1 || !strings.Contains(stderr, "not the one that the study wrote") {
+		t.Errorf("with stale selectors and an edited table: exit %d, %s", code, stderr)
+	}
+	if page := readFile(t, filepath.Join(dir, "report.html")); !strings.Contains(page, digestOf(table)) || !strings.Contains(page, "not the one that the study wrote") {
+		t.Error("the report does not tell of the edited table")
+	}
+	if numbers := readFile(t, filepath.Join(dir, "tables", "numbers.tex")); !strings.Contains(numbers, "DeployedBaseline}{none}") {
+		t.Errorf("the report has another baseline:\n%s", numbers)
 	}
 }
 
@@ -194,6 +213,9 @@ func TestDeployWithoutAForkStudy(t *testing.T) {
 		}
 	}
 	d := decode[deployJSON](t, succeed(t, "", "deploy --json "+path+" --out "+dir))
+	if _, stderr, code := call(t, "", "deploy --seeds 999999 "+dir); code != 2 || !strings.Contains(stderr, "were left out") {
+		t.Errorf("it did not warn before it came to run: exit %d, %s", code, stderr)
+	}
 	if len(d.Arms) != 5 || d.Settings.Baseline != "none" || !says(d.Warnings, "fixed, rule, learned") {
 		t.Errorf("it ran %d arms against %s, and warns %q", len(d.Arms), d.Settings.Baseline, d.Warnings)
 	}

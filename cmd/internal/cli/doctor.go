@@ -32,7 +32,7 @@ taps and types at random, so use an environment that may be changed.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&opt.Conformance, "conformance", false, "also check that the environment keeps its whole contract, on up to three of the study's tasks")
-	flags.DurationVar(&opt.Timeout, "timeout", 5*time.Minute, "how long a call to any part may take before its check fails")
+	flags.DurationVar(&opt.Timeout, "timeout", study.DefaultTimeout, "how long a call to any part may take before its check fails")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if opt.Timeout <= 0 {

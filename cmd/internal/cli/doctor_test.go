@@ -16,7 +16,7 @@ func TestDoctorPassesWhatInitWrites(t *testing.T) {
 	t.Chdir(t.TempDir())
 	succeed(t, "", "init")
 	text := succeed(t, "", "doctor study.yaml --conformance")
-	if files, _ := os.ReadDir("."); len(files) > 1 || !strings.Contains(text, "passed   a checkpoint can be stored") || !strings.Contains(text, "\nPassed, on") {
+	if files, _ := os.ReadDir("."); len(files) > 1 || !strings.Contains(text, "passed   a checkpoint can be stored") || !strings.Contains(text, "\nPassed, on") || !strings.Contains(text, "(simulated)") {
 		t.Errorf("it left %v, and said\n%s", files, text)
 	}
 	for line, want := range map[string]string{
@@ -66,7 +66,7 @@ agents:
 		}](t, stdout)
 		for _, k := range result.Checks {
 			if name, _, _ := strings.Cut(k.Name, ","); k.Status != "passed" {
-				got += k.Part + " " + name + " " + k.Status + ", "
+				got += k.Part + " " + name + " " + string(k.Status) + ", "
 			}
 		}
 		if got != want || code != 1 || result.Passed || !says(result.Warnings, `"Hello."`) || strings.Contains(stdout+stderr, key[8:]) {

@@ -51,3 +51,8 @@ func checkFolderOf(path string) error {
 	}
 	return nil
 }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

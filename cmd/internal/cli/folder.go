@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -48,9 +49,9 @@ func readStudies(paths []string) (*studyFolders, error) {
 			return nil, err
 		case g.Outcomes == "":
 			return nil, usageError("the study in %s has forked nothing, so it is inconclusive; forkgap fidelity shows its gates, and run goes on with it", dir)
-		case !g.Vouches(dir):
+		case !vouches(g, dir):
 			s.bare = true
-			s.warnings = append(s.warnings, fmt.Sprintf("The table in %s is not the one that the study wrote. Its failed gates still count; forkgap export writes it again.", dir))
+			s.warnings = append(s.warnings, editedTable(dir))
 		}
 		for n, other := range s.gates {
 			if other.Benchmark == g.Benchmark && slices.ContainsFunc(g.Agents, func(a string) bool { return slices.Contains(other.Agents, a) }) {
@@ -63,6 +64,16 @@ func readStudies(paths []string) (*studyFolders, error) {
 		s.paths, s.gates, s.warnings = append(s.paths, dir), append(s.gates, g), append(s.warnings, g.Warnings...)
 	}
 	return s, nil
+}
+
+// vouches reports whether the outcome table in a folder is the one that some gates were
+// written with.
+func vouches(g *study.Gates, dir string) bool {
+	return digestOf(filepath.Join(dir, "outcomes.csv")) == g.Outcomes
+}
+
+func editedTable(dir string) string {
+	return fmt.Sprintf("The table in %s is not the one that the study wrote. Its failed gates still count; forkgap export writes it again.", dir)
 }
 
 // A ruleField is a part of the rule that a study declares, with its flag.
@@ -141,12 +152,23 @@ const defaultPoints = 400
 
 // sourceOf returns what a report shows of a study's folder.
 func sourceOf(dir string, g *study.Gates, points int) present.Source {
-	s := present.Source{Gates: g, Pilot: study.ReadPilot(dir)}
+	s := present.Source{Gates: g}
+	s.Pilot, _ = study.ReadPilot(dir) // addChapters warns of one that cannot be read.
 	if plan, _, err := readPlan(filepath.Join(dir, "study.lock.yaml")); err == nil {
 		s.Plan = plan
 	}
 	if _, err := os.Stat(filepath.Join(dir, "bank.sqlite")); err == nil && points > 0 {
-		s.EachPoint = func(visit func(*study.Point) error) (int, error) { return study.EachPoint(dir, points, visit) }
+		s.EachPoint = func(visit func(*study.Point) error) (int, error) {
+			return study.EachPoint(context.Background(), dir, points, visit)
+		}
 	}
 	return s
+}
+
+func gatesOf(dir string) (*study.Gates, error) {
+	g, err := study.ReadGates(dir)
+	if err != nil && !isFolder(dir) || os.IsNotExist(err) {
+		return nil, usageError("%s has no gates.json; name the folder that run or demo wrote, or write its tables with forkgap export", dir)
+	}
+	return g, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/forkgap/forkgap/internal/present"
 )
 
-// laterPhases is what Phases 4 to 6 add to the JSON of a run.
+// laterPhases is what selectors, a deployment and the shift add to the JSON of a run.
 type laterPhases struct {
 	Selectors  *selectorOutput `json:"selectors,omitempty"`
 	Deployment *deployOutput   `json:"deployment,omitempty"`

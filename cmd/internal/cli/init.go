@@ -21,7 +21,7 @@ fill in. Its name is study.yaml unless another is given, and - is standard outpu
 a file.`,
 		Example: `  forkgap init
   forkgap run study.yaml --dry-run
-  forkgap init model.yaml --agent llm`,
+  forkgap init llm-study.yaml --agent llm`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()

@@ -3,12 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/cmd/internal/app"
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/internal/present"
 )
@@ -61,7 +61,11 @@ again whatever had failed.`,
 		if err != nil {
 			return err
 		}
-		return c.out.print(cmd, info, nil, func(w io.Writer) error { return present.TasksText(w, info.Tasks) })
+		result := struct {
+			Format int `json:"forkgap_format"`
+			envs.Info
+		}{1, info}
+		return c.out.print(cmd, result, nil, func(w io.Writer) error { return present.TasksText(w, info.Tasks) })
 	}
 	return cmd
 }
@@ -105,58 +109,4 @@ the study file beforehand, so that the error is spread over them.`,
 		return c.conduct(cmd, plan, origin)
 	}
 	return cmd
-}
-
-func fidelityCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "fidelity STUDY.yaml | DIR",
-		Short: "Test that an environment's forks are faithful",
-		Long: `Fidelity saves checkpoints, lets a sibling branch change the state, restores them and replays, and
-compares every channel that can be read. Given a study's folder, it shows what was found there.`,
-		Example: `  forkgap fidelity study.yaml
-  forkgap fidelity results`,
-		Args: takes("a study file, or a study's folder"),
-	}
-	c := conductor{opt: study.Options{Until: study.PhaseFidelity}}
-	c.addFlags(cmd, "keep the result in this `folder`, for run to go on from")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		g, err := c.fidelity(cmd, args[0])
-		if err != nil {
-			return err
-		}
-		result := struct {
-			Format int          `json:"forkgap_format"`
-			Passed bool         `json:"passed"`
-			Gates  []study.Gate `json:"gates"`
-			*study.Fidelity
-			Warnings []string `json:"warnings"`
-		}{g.Format, !g.Rule.Evidence.FidelityFailed, g.FidelityGates(), g.Fidelity, g.Warnings}
-		return c.out.print(cmd, result, g.Warnings, func(w io.Writer) error { return present.FidelityText(w, g) })
-	}
-	return cmd
-}
-
-func (c *conductor) fidelity(cmd *cobra.Command, path string) (*study.Gates, error) {
-	if isFolder(path) {
-		return gatesOf(path)
-	}
-	plan, origin, err := readPlan(path)
-	if err != nil {
-		return nil, err
-	}
-	if c.dir == "" {
-		if c.dir, err = os.MkdirTemp("", "forkgap"); err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(c.dir)
-	}
-	return c.run(cmd, plan, origin)
-}
-
-func gatesOf(dir string) (*study.Gates, error) {
-	g, err := study.ReadGates(dir)
-	if err != nil && !isFolder(dir) || os.IsNotExist(err) {
-		return nil, usageError("%s has no gates.json; name the folder that run or demo wrote, or write its tables with forkgap export", dir)
-	}
-	return g, err
 }

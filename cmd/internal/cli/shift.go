@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim/ingest"
 	"github.com/forkgap/forkgap/estim/outcome"
@@ -49,7 +50,7 @@ func (d *deployer) showShift(cmd *cobra.Command, plan *study.Plan, origin string
 	if err != nil {
 		return err
 	}
-	return cmp.Or(d.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return present.ShiftText(w, result.Result) }), refreshReport(cmd, d.dir))
+	return cmp.Or(d.out.print(cmd, result, result.Warnings, func(w io.Writer) error { return present.ShiftText(w, result.Result) }), d.refreshReport(cmd, nil))
 }
 
 func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin string) (*shiftOutput, error) {
@@ -61,17 +62,19 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 		return nil, err
 	}
 	path := filepath.Join(d.selectorFolder(), selectorFile(selector.Kind(d.collect)))
-	s, err := loadSelector(path)
-	fixed, fixedErr := loadSelector(filepath.Join(d.selectorFolder(), selectorFile(selector.Fixed)))
-	if err = cmp.Or(err, fixedErr); err != nil {
+	s, digest, err := app.LoadSelector(path)
+	fixed, _, fixedErr := app.LoadSelector(filepath.Join(d.selectorFolder(), selectorFile(selector.Fixed)))
+	if err = cmp.Or(err, fixedErr); os.IsNotExist(err) {
+		return nil, usageError("%v; forkgap selector trains it", err)
+	} else if err != nil {
 		return nil, err
 	} else if _, err := presentSelectors(d.dir, g); err != nil {
 		return nil, usageError("a shift is from the selectors' training alerts, but %v; forkgap selector trains them again", err)
-	} else if old := filepath.Join(d.dir, "outcomes.csv"); digestOf(old) != g.Outcomes {
-		return nil, usageError("%s is not the table that the study wrote; forkgap export writes it again", old)
+	} else if !vouches(g, d.dir) {
+		return nil, usageError("%s is not the table that the study wrote; forkgap export writes it again", filepath.Join(d.dir, "outcomes.csv"))
 	}
 
-	result, c := &shiftOutput{Outcomes: g.Outcomes, File: digestOf(path), Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
+	result, c := &shiftOutput{Outcomes: g.Outcomes, File: digest, Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
 	if old := readShift(c.dir); old != nil && old.File != result.File {
 		return nil, usageError("%s was collected with an earlier %s selector; move that folder away", c.dir, d.collect)
 	}
@@ -82,7 +85,7 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 		return nil, fmt.Errorf("the new bank has no branches; forkgap fidelity %s shows its gates", shellQuote(c.dir))
 	}
 	for _, gate := range gates.Gates {
-		if !gate.Passed && gate.Name != "detector_audit" {
+		if !gate.Passed && gate.Name != study.GateDetectorAudit {
 			result.Warnings = append(result.Warnings, fmt.Sprintf("In the new bank, the gate %s failed: %s.", gate.Name, gate.Detail))
 		}
 	}
@@ -116,19 +119,6 @@ func (d *deployer) shiftPlan(p study.Plan, origin, selector string) *study.Plan 
 		p.Recovery.Selector = filepath.ToSlash(path)
 	}
 	return &p
-}
-
-func loadSelector(path string) (*selector.Selector, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, usageError("%v; forkgap selector trains it", err)
-	}
-	defer file.Close()
-	s, err := selector.Load(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return s, nil
 }
 
 func readShift(dir string) *shiftOutput {

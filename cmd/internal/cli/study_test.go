@@ -107,11 +107,17 @@ func TestFromInitToAnArchive(t *testing.T) {
 		t.Errorf("an early stop gave %v on %d points, and gap %q", early.Verdict, early.Gates.Counts.Points, peek.Reasons)
 	}
 	whole := decode[studyJSON](t, succeed(t, "", "run study.yaml --out out --json"))
-	if c := whole.Gates.Counts; whole.Verdict == nil || whole.Settings.Thresholds.Kill != 0.02 || c.Steps > budget.MostSteps || int64(c.Branches) > budget.Rollouts {
+	if c := whole.Gates.Counts; whole.Verdict == nil || whole.Settings.Thresholds.Kill != 0.02 || whole.Settings.Thresholds.GoLower != 0.02 || len(whole.Gates.Simulated) != 2 || c.Steps > budget.MostSteps || int64(c.Branches) > budget.Rollouts {
 		t.Errorf("the run gave %v with %+v, on a budget of %+v", whole.Verdict, c, budget.Line)
 	}
 
 	succeed(t, "", "extend out --seeds 2")
+	if b := decode[study.Budget](t, succeed(t, "", "run study.yaml --dry-run --json --out out")); b.Seeds != 2 {
+		t.Errorf("a dry run of the amended study has %d seeds", b.Seeds)
+	}
+	if tasks := succeed(t, "", "run study.yaml --list-tasks --json"); !strings.Contains(tasks, `"forkgap_format": 1`) {
+		t.Errorf("the tasks are %.200s", tasks)
+	}
 	r := decode[estim.GapResult](t, succeed(t, "", "gap out --json"))
 	if r.Points <= whole.Points || r.Settings.Looks != 2 || r.Settings.Thresholds.Kill != 0.02 || r.Settings.Evidence.Partial || !says(r.Warnings, "look 2") {
 		t.Errorf("after an amendment: %d points, %+v, %q", r.Points, r.Settings, r.Warnings)
@@ -148,6 +154,9 @@ func TestFromInitToAnArchive(t *testing.T) {
 		"run study.yaml --out study.yaml":         "another folder",
 		"run study.yaml --out out --until lunch":  "fidelity, pilot",
 		"demo --out out":                          "was registered with another",
+		"demo mydemo":                             "--out mydemo",
+		"fidelity out --out other":                "leave out --out",
+		"extend out --add-tasks nope*":            `forkgap: tasks: no task is called "nope*"; forkgap run`,
 		"demo --mix sunny":                        "default, go, kill",
 		"extend out --seeds 1 --replicates 3":     "can only grow",
 		"extend study.yaml --out new --seeds 9":   "run it first",

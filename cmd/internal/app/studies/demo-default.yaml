@@ -1,5 +1,4 @@
-# The phone's default faults and the agents' usual slips. They, and the size of this
-# study, were fixed before its verdict was known.
+# The phone's default faults and the agents' usual slips. docs/demo.md tells of them.
 name: demo
 environment: {kind: sim}
 agents:

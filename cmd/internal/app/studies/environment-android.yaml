@@ -32,7 +32,8 @@ environment:
     watch: []                  # Packages whose data count too, such as com.android.providers.contacts.
     ignore: []                 # State that changes by itself, such as data/*/shared_prefs/*/last_run.
   connection:                  # Not frozen with the study.
-    emulators: []              # Such as [emulator-5554, emulator-5556]. All that is on them is overwritten.
+    emulators: []              # FILL IN: such as [emulator-5554, emulator-5556].
+                               # All that is on them is overwritten.
     adb: adb                   # The program, to start its server.
     adb_port: 0                # The server's; 0 is ANDROID_ADB_SERVER_PORT, or else 5037.
     token_file: ""             # The console's; "" is .emulator_console_auth_token in your home folder.

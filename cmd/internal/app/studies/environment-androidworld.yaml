@@ -13,7 +13,8 @@ environment:
       - com.android.providers.telephony
     ignore: []                 # State that changes by itself, such as data/*/shared_prefs/*/last_run.
   connection:                  # Not frozen with the study.
-    emulators: []              # Such as [emulator-5554, emulator-5556]. All that is on them is overwritten.
+    emulators: []              # FILL IN: such as [emulator-5554, emulator-5556].
+                               # All that is on them is overwritten.
     python: python3            # An interpreter that can import android_world and forkgap.
     dir: .                     # Where it runs, from this folder.
     env: {}                    # Its further variables, such as {PYTHONPATH: ../android_world}.

@@ -1,7 +1,7 @@
 environment:
   kind: browser                # Any web page, in Chromium. See docs/browser.md.
   settings:
-    pages: ""                  # A folder with a static site, from this one. Or else give urls below.
+    pages: ""                  # FILL IN: a static site's folder, from this one. Or give urls below.
     version: ""                # Your server's; change it whenever the site changes.
     reset: ""                  # For a server with state: a path that a POST resets it at.
     allow_writes: false        # With true, a page may POST to a server that has no reset.

@@ -11,8 +11,8 @@ environment:
     time_zone: Asia/Shanghai
     hosts: []                  # Others that the page may reach.
   connection:                  # Not frozen with the study.
-    url: ""                    # Such as http://127.0.0.1:4173.
-    source: ""                 # MobileGym's checkout, from this folder.
+    url: ""                    # FILL IN: where it is served, such as http://127.0.0.1:4173.
+    source: ""                 # FILL IN: MobileGym's checkout, from this folder.
     python: python3            # An interpreter with forkgap and MobileGym's requirements.
     env: {}                    # Its further variables.
     chromium: ""               # The program; "" searches PATH.

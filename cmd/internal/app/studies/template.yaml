@@ -9,6 +9,10 @@ environment:
 
 agents:                        # A Kill takes at least two.
 
+# judge:                       # Verifies tasks in place of the environment. See docs/bridge.md.
+#   kind: bridge
+#   settings: {command: [python3, judge.py]}
+
 tasks: ["*"]                   # Task IDs; * is any text. `run --list-tasks` shows them.
 seeds: 3                       # Instances of each task.
 replicates: 5                  # Rollouts of each macro from each point.
@@ -21,6 +25,7 @@ recovery:
   macros: [continue, retry, reground, wait, dismiss, back, replan]
   baselines: [escalation, native]  # Forked and listed, but not in the headroom.
   fallback: []                 # A ranking of macros for alerts within a rollout; [] is no recovery.
+  # selector: rule.json        # A saved selector's file, for those alerts in place of fallback.
   wait: 3s                     # The window of the macro wait.
   wait_ablation: [1s, 8s]      # Other windows, forked apart from the headroom.
   settle:                      # After an action: wait, then poll until the screen is still.
@@ -30,6 +35,8 @@ recovery:
   repeat_irreversible: false   # With true, retry and reground may repeat a send or a payment.
   composites: {}               # Such as {dismiss_retry: [dismiss, retry]}; list it in macros too.
   budgets: {}                  # Such as {replan: {tokens: 256}, reground: {fallback: back}}.
+  # parts:                     # Programs that replace pieces of recovery, or add macros.
+  #   - {kind: bridge, settings: {command: [python3, parts.py]}}
 
 injected:                      # Planted mismatches, reported apart from the verdict.
   seeds: 0                     # Further episodes of each task, with one fault each.
@@ -57,8 +64,8 @@ gates:                         # If one fails, the verdict is Inconclusive.
   audited_quiet: 50
 
 analysis:
-  go: 8                        # Go needs an estimate of this many percentage points,
-  go_lower: 3                  # and a lower end above this.
+  go: 8                        # Go needs an estimate of this many pp,
+  # go_lower: 3                # and a lower end above this, which follows kill unless given.
   kill: 3                      # Kill needs an upper end below this.
   level: 0.95
   task_cap: 0.8                # The most headroom that one task is assumed to hold.

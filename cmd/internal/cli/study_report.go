@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/internal/present"
+)
+
+// writeReport completes the report in a study's folder, given its verdict if it has one.
+// The gates are nil if it was only deployed, and the deployment unless it is at hand.
+func writeReport(cmd *cobra.Command, dir string, c *present.Contents, g *study.Gates, d *deployOutput) (warnings []string, err error) {
+	var seed uint64
+	var inputs []present.Input
+	if g != nil {
+		c.Studies, seed = []present.Source{sourceOf(dir, g, defaultPoints)}, g.Rule.Seed
+	} else if d != nil {
+		seed = d.Deployment.Seed
+	}
+	if g != nil && g.Outcomes != "" {
+		inputs = append(inputs, present.Input{Path: "outcomes.csv", SHA256: digestOf(filepath.Join(dir, "outcomes.csv"))})
+	}
+	c.Provenance = provenance(cmd, seed, inputs)
+	addChaptersWith(cmd, c, dir, g, d)
+	return present.Write(cmd.Context(), dir, c)
+}
+
+// refreshReport writes the report in a study's folder again, with all that it holds.
+func refreshReport(cmd *cobra.Command, dir string) error {
+	return (&conductor{dir: dir}).refreshReport(cmd, nil)
+}
+
+// refreshReport takes the deployment that was just printed, if there is one.
+func (c *conductor) refreshReport(cmd *cobra.Command, d *deployOutput) error {
+	contents := &present.Contents{}
+	g, err := study.ReadGates(c.dir)
+	switch {
+	case os.IsNotExist(err) && d != nil:
+		contents.JSON = d
+	case err != nil:
+		return err
+	case g.Outcomes == "":
+		contents.JSON, contents.Warnings = g, g.Warnings
+	default:
+		result := studyOutput{Format: g.Format, Warnings: g.Warnings, Folder: c.dir, Gates: g}
+		result.Pilot, _ = study.ReadPilot(c.dir) // addChapters warns of one that cannot be read.
+		if contents, err = c.analyse(cmd, &result); err != nil {
+			return err
+		}
+		if contents.JSON, contents.Warnings = result, result.Warnings; d != nil && !vouches(g, c.dir) {
+			warn(cmd, []string{editedTable(c.dir)}) // A deployment does not read it, and so has not said so.
+		}
+	}
+	warnings, err := writeReport(cmd, c.dir, contents, g, d)
+	if warn(cmd, warnings); err == nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", present.Printable(filepath.Join(c.dir, "report.html")))
+	}
+	return err
+}

@@ -1,0 +1,51 @@
+package study
+
+import (
+	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/internal/bank"
+	"github.com/forkgap/forkgap/internal/exact"
+)
+
+// A Review says how often a second verifier agreed with the environment's own, on
+// a random sample of branches. Intervals are clustered by task.
+type Review struct {
+	Sampled     int       `json:"sampled"`
+	Success     Agreement `json:"success"`
+	SideEffects Agreement `json:"side_effects"`
+}
+
+// Agreement is that on one question.
+type Agreement struct {
+	Labelled int `json:"labelled"`
+	estim.Interval
+
+	// OnlyFirst and OnlySecond count the branches at which one verifier alone said yes.
+	OnlyFirst  int `json:"only_first"`
+	OnlySecond int `json:"only_second"`
+}
+
+func (f *folder) review() (*Review, error) {
+	branches, err := f.bank.Reviews()
+	agreement := func(answers func(bank.Reviewed) (first bool, second *bool)) (a Agreement) {
+		byTask := map[string]exact.Count{}
+		for _, b := range branches {
+			first, second := answers(b)
+			if second == nil {
+				continue
+			}
+			tally(byTask, b.Task, first == *second)
+			if a.Labelled++; first && !*second {
+				a.OnlyFirst++
+			} else if !first && *second {
+				a.OnlySecond++
+			}
+		}
+		a.Interval = f.rate(byTask)
+		return a
+	}
+	return &Review{
+		Sampled:     len(branches),
+		Success:     agreement(func(b bank.Reviewed) (bool, *bool) { return b.Success == 1, b.Completed }),
+		SideEffects: agreement(func(b bank.Reviewed) (bool, *bool) { return len(b.SideEffects) > 0, b.Harmed }),
+	}, err
+}
