@@ -116,6 +116,9 @@ func TestADeploymentTellsOfSecondTries(t *testing.T) {
 	if _, err := s.Deploy(t.Context(), dir, opt); !errors.Is(err, study.ErrInput) {
 		t.Errorf("dropping a seed gave %v", err)
 	}
+	if _, err := s.Deploy(t.Context(), dir, study.DeployOptions{Arms: opt.Arms, Options: study.Options{Amend: true}}); !errors.Is(err, study.ErrInput) {
+		t.Errorf("an amendment gave %v", err)
+	}
 	if run(t, s, dir, study.Options{}); readFile(t, dir, "outcomes.csv") != forks || !strings.Contains(readFile(t, dir, "episodes.csv"), "deployed-2") {
 		t.Error("the deployment changed the fork study, or shares its instances")
 	}
@@ -138,7 +141,7 @@ func TestAStoredDeploymentOpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	idle := &toy.Driver{Tasks: 4, Hook: func(context.Context, string) error { return envs.ErrStop }}
-	if d, _ := deploy(t, toyStudy(idle, nil), dir, study.DeployOptions{Arms: toyArms()}); d.Episodes != stored.Episodes || d.Arms[2].Notes["ran"] != 8 {
+	if d, _ := deploy(t, toyStudy(idle, nil), dir, study.DeployOptions{Arms: toyArms()}); d.EpisodesDigest != stored.EpisodesDigest || d.Arms[2].Notes["ran"] != 8 {
 		t.Errorf("the bank gives %+v, and the file %+v", d, stored)
 	}
 }

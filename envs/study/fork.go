@@ -65,7 +65,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 		return nil, fmt.Errorf("reseeding the environment: %w", err)
 	}
 
-	steps, started := len(b.Alert.History)+1, e.Screen.Millis
+	steps := len(b.Alert.History) + 1
 	if w.BranchSteps > 0 {
 		e.MaxSteps = steps + w.BranchSteps
 	}
@@ -78,6 +78,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 			result.Trajectory = append(result.Trajectory, bank.Step{Action: a, Macro: macro, Screen: digest.Tree(after)})
 		}
 	}
+	effort := measure(e)
 	if err := w.recover(ctx, e, cell.Action, b, seed); err != nil {
 		return nil, err
 	}
@@ -88,8 +89,7 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 			return nil, fmt.Errorf("observing: %w", err)
 		}
 	}
-	result.Timeout, result.Steps, result.Calls, result.Tokens = !e.Done, len(e.History)-steps, e.Cost.Calls, e.Cost.Tokens
-	result.Millis = max(e.Screen.Millis-started, 0) + int64(e.Cost.Millis)
+	result.Effort = effort()
 	result.Judgement, err = w.judge(ctx)
 	return result, err
 }
@@ -177,9 +177,8 @@ func (w *worker) verify(ctx context.Context, b *batch, e *recovery.Episode, pixe
 	screen := *e.Screen
 	if !pixels {
 		screen.Screenshot = nil
-	} else if !wanted && !w.kit.Screenshots && len(screen.Elements) > 0 {
-		bare := screen // No branch may see more than its siblings.
-		bare.Screenshot, e.Screen = nil, &bare
+	} else if !wanted && !w.kit.Screenshots {
+		e.Screen = treeOnly(e.Screen) // No branch may see more than its siblings.
 	}
 	have, err := digest.Read(ctx, w.env, &screen)
 	if err != nil {

@@ -2,7 +2,6 @@ package study
 
 import (
 	"io"
-	"math"
 	"slices"
 	"strconv"
 
@@ -17,6 +16,11 @@ const partRows = 4096
 // writeOutcomes writes the outcome table, and returns its number of rows. It leaves
 // out a point that an interrupted run had forked only in part.
 func (f *folder) writeOutcomes(w io.Writer) (rows int, err error) {
+	whole, err := f.bank.AsFinished() // An amendment that has forked nothing yet takes nothing away.
+	if err != nil {
+		return 0, err
+	}
+	whole = whole || f.latest().Finished
 	t := f.emptyTable()
 	flush := func() error {
 		if len(t.Rows) == 0 {
@@ -27,7 +31,7 @@ func (f *folder) writeOutcomes(w io.Writer) (rows int, err error) {
 		return err
 	}
 	err = f.bank.EachPoint(func(p bank.Point) error {
-		if err := f.addPoint(t, p); err != nil || len(t.Rows) < partRows {
+		if err := f.addPoint(t, p, whole); err != nil || len(t.Rows) < partRows {
 			return err
 		}
 		return flush()
@@ -49,12 +53,13 @@ func (d *design) emptyTable() *outcome.Table {
 	return t
 }
 
-func (f *folder) addPoint(t *outcome.Table, p bank.Point) error {
+// addPoint adds the rows of a point, with its second stage only if every point has had its own.
+func (f *folder) addPoint(t *outcome.Table, p bank.Point, secondStage bool) error {
 	branches, err := f.bank.Branches(p.ID)
 	if err != nil {
 		return err
 	}
-	if f.adapts(&p) && !f.latest().Finished { // Half a second stage would be biased.
+	if f.adapts(&p) && !secondStage { // Half a second stage would be biased.
 		p.DeepenP, branches = 0, slices.DeleteFunc(branches, func(b bank.Branch) bool { return b.Replicate > deepen.First })
 	}
 	byAction := map[string][]bank.Branch{}
@@ -66,20 +71,10 @@ func (f *folder) addPoint(t *outcome.Table, p bank.Point) error {
 	}
 
 	t.Points = append(t.Points, f.describe(&p))
-	add := func(r outcome.Row, measures ...float64) {
-		t.Rows = append(t.Rows, r)
-		for i, m := range []outcome.Measure{outcome.Steps, outcome.LLMCalls, outcome.Tokens, outcome.LatencyMS, outcome.Timeout} {
-			value := math.NaN()
-			if r.Usable() {
-				value = measures[i]
-			}
-			t.Measures[m] = append(t.Measures[m], value)
-		}
-	}
 	for a, action := range f.Actions {
 		row := outcome.Row{Point: int32(len(t.Points) - 1), Action: int32(a), Infeasible: byAction[action.Name] == nil}
 		if row.Infeasible {
-			add(row)
+			addRow(t, row, bank.Effort{})
 		}
 		for _, b := range byAction[action.Name] {
 			for len(t.Replicates) < b.Replicate {
@@ -89,11 +84,7 @@ func (f *folder) addPoint(t *outcome.Table, p bank.Point) error {
 			if row.Deep, row.Error = f.adapts(&p) && b.Replicate > deepen.First, b.Error != ""; row.Error {
 				t.Errors[len(t.Rows)] = b.Error
 			}
-			timeout := 0.0
-			if b.Timeout {
-				timeout = 1
-			}
-			add(row, float64(b.Steps), float64(b.Calls), float64(b.Tokens), float64(b.Millis), timeout)
+			addRow(t, row, b.Effort)
 		}
 	}
 	return nil

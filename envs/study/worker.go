@@ -33,6 +33,10 @@ func (w *worker) agent(ctx context.Context, name string) (envs.Agent, error) {
 	return w.agents[name], nil
 }
 
+func (d *design) agentPart(name string) Part {
+	return d.Agents[slices.IndexFunc(d.Agents, func(p Part) bool { return p.Name == name })]
+}
+
 // episode returns one that is yet to begin, with its agent loaded.
 func (w *worker) episode(ctx context.Context, name, task string, memory []byte, seed uint64) (*recovery.Episode, error) {
 	agent, err := w.agent(ctx, name)
@@ -42,8 +46,22 @@ func (w *worker) episode(ctx context.Context, name, task string, memory []byte, 
 	if err := agent.Load(ctx, memory, seed); err != nil {
 		return nil, fmt.Errorf("loading agent %q: %w", name, err)
 	}
-	part := w.Agents[slices.IndexFunc(w.Agents, func(p Part) bool { return p.Name == name })]
-	return &recovery.Episode{Kit: w.kit, Env: w.env, Agent: agent, MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}, nil
+	part := w.agentPart(name)
+	return &recovery.Episode{Kit: w.kit, Env: w.env, Agent: withSight(agent, part), MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}, nil
+}
+
+// begin returns an episode at its task's reset, with its first observation taken. It has
+// screenshots if they are asked for here, or by its agent.
+func (w *worker) begin(ctx context.Context, name, task string, agentSeed, instance uint64, screenshots bool) (*recovery.Episode, error) {
+	e, err := w.episode(ctx, name, task, nil, agentSeed)
+	if err != nil {
+		return nil, err
+	}
+	if e.Goal, err = w.reset(ctx, task, instance); err != nil {
+		return nil, err
+	}
+	e.Screenshots = e.Screenshots || screenshots
+	return e, e.Begin(ctx)
 }
 
 // reset starts an instance, and records the moves from here on.
