@@ -103,7 +103,7 @@ func TestAClusterGivesTheSameBytesWhateverIsKilled(t *testing.T) {
 	for i := range 3 {
 		workers = append(workers, start(t, dir, fmt.Sprint("forkgap-cluster worker study.yaml --workers 1 --dir worker", i)))
 	}
-	const run = "forkgap-cluster run study.yaml --until fork --out spread --workers 4 --heartbeat 3s"
+	const run = "forkgap-cluster run study.yaml --until fork --out spread --jobs 4 --heartbeat 3s"
 	coordinator := start(t, dir, run)
 	reaches := func(episodes int) {
 		t.Helper()

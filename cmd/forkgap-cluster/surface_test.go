@@ -25,8 +25,8 @@ func programs() map[string]*cobra.Command {
 func eachCommand(visit func(*cobra.Command)) {
 	var walk func(*cobra.Command)
 	walk = func(parent *cobra.Command) {
+		visit(parent)
 		for _, cmd := range parent.Commands() {
-			visit(cmd)
 			walk(cmd)
 		}
 	}

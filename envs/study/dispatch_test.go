@@ -115,7 +115,7 @@ func TestAWorkersStopEndsTheRunAndKeepsWhatWasPaidFor(t *testing.T) {
 		}
 		return nil
 	})
-	if _, err := coordinated(uniform).Run(t.Context(), dir, study.Options{Dispatcher: r, Workers: 1}); !errors.Is(err, envs.ErrStop) || !strings.HasSuffix(err.Error(), ": the cap is met") {
+	if _, err := coordinated(uniform).Run(t.Context(), dir, study.Options{Dispatcher: r, Jobs: 1}); !errors.Is(err, envs.ErrStop) || !strings.HasSuffix(err.Error(), ": the cap is met") {
 		t.Errorf("it gave %v", err)
 	}
 	if g, err := study.Export(t.Context(), dir, t.TempDir()); err != nil || g.Counts.Branches != 3 {
@@ -134,7 +134,7 @@ func TestABrokenServerGivesUpAndIsNamed(t *testing.T) {
 	})
 	study.SetStint(t, 0)
 	r.servers["1"], r.servers["2"] = r.servers["0"], r.servers["0"]
-	_, err := coordinated(uniform).Run(t.Context(), dir, study.Options{Dispatcher: r, Workers: 1})
+	_, err := coordinated(uniform).Run(t.Context(), dir, study.Options{Dispatcher: r, Jobs: 1})
 	if err == nil || !strings.Contains(err.Error(), "it is broken (on ") || r.servers["0"].Err() == nil {
 		t.Errorf("the run gave %v, and the server %v", err, r.servers["0"].Err())
 	}

@@ -74,6 +74,6 @@ func (f *folder) digestOutcomes(w io.Writer, g *Gates) error {
 	} else if rows == 0 {
 		return errNoRows
 	}
-	g.Outcomes = fmt.Sprintf("%x", h.Sum(nil))
+	g.OutcomesDigest = fmt.Sprintf("%x", h.Sum(nil))
 	return nil
 }

@@ -25,10 +25,10 @@ type Gates struct {
 	// Simulated lists the agents whose calls, tokens and latency are made up.
 	Simulated []string `json:"simulated_agents,omitempty"`
 
-	// Digest is the SHA-256 of the plan as last amended, and Outcomes that of the
+	// Digest is the SHA-256 of the plan as last amended, and OutcomesDigest that of the
 	// outcome table, or empty if nothing has been forked.
-	Digest   string `json:"study_digest"`
-	Outcomes string `json:"outcomes_digest"`
+	Digest         string `json:"study_digest"`
+	OutcomesDigest string `json:"outcomes_digest"`
 
 	Finished bool   `json:"finished"`
 	Passed   bool   `json:"passed"`

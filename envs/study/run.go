@@ -50,9 +50,10 @@ type Options struct {
 	// Origin is the folder of the study file, which [ReadPlan] gives back.
 	Origin string
 
-	// Dispatcher, if set, has the work done elsewhere. Workers is then the number of
-	// jobs that are under way at once, and zero means 64.
+	// Dispatcher, if set, has the work done elsewhere. Jobs is the number that it
+	// has at once, and zero means 64. Workers and Timeout are then each server's.
 	Dispatcher Dispatcher
+	Jobs       int
 
 	// Progress, if set, is called now and then, on the goroutine that called Run.
 	Progress func(Progress)
@@ -75,11 +76,11 @@ func (o *Options) complete(u *setup) error {
 	switch {
 	case !slices.Contains(phases, o.Until):
 		return inputError("the phase %q is unknown; use one of %v", o.Until, phases)
-	case o.MaxPoints < 0 || o.Timeout < 0 || o.Workers < 0 || o.Workers > 4096:
-		return inputError("the most points, the timeout and the workers cannot be negative, nor the workers above 4,096")
+	case o.MaxPoints < 0 || o.Timeout < 0 || min(o.Workers, o.Jobs) < 0 || max(o.Workers, o.Jobs) > 4096:
+		return inputError("the most points, the timeout, the workers and the jobs cannot be negative, nor the last two above 4,096")
 	}
 	if o.Dispatcher != nil {
-		o.Workers = cmp.Or(o.Workers, defaultInFlight)
+		o.Workers = cmp.Or(o.Jobs, defaultInFlight)
 		return nil
 	}
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))

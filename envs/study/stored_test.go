@@ -29,7 +29,7 @@ func storedFolder(t *testing.T) string {
 }
 
 func vouches(t *testing.T, g *study.Gates, dir string) bool {
-	return g.Outcomes == fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, dir, "outcomes.csv"))))
+	return g.OutcomesDigest == fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, dir, "outcomes.csv"))))
 }
 
 func TestEachPointVisitsSomeOrAll(t *testing.T) {
@@ -70,7 +70,7 @@ func TestAStoredStudyOpensWhole(t *testing.T) {
 		t.Fatalf("%+v, %v", stored, err)
 	}
 	g, err := study.Export(t.Context(), dir, out)
-	if err != nil || g.Counts != stored.Counts || g.Outcomes != stored.Outcomes || g.Audit.Precision != stored.Audit.Precision {
+	if err != nil || g.Counts != stored.Counts || g.OutcomesDigest != stored.OutcomesDigest || g.Audit.Precision != stored.Audit.Precision {
 		t.Fatalf("the bank gives %+v, %v", g, err)
 	}
 

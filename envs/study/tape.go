@@ -79,6 +79,9 @@ func (t *tape) truth(ctx context.Context) (*envs.Truth, error) {
 	}
 	defer t.beat().Add(1)
 	truth, err := witness.Truth(ctx)
+	if err == nil && truth.Depth < 0 {
+		err = fmt.Errorf("it gave the depth %d, and not a count of actions", truth.Depth)
+	}
 	return &truth, err
 }
 

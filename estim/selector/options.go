@@ -19,7 +19,7 @@ const (
 )
 
 // A HoldOut is what a [Split] keeps out of training.
-type HoldOut = string
+type HoldOut string
 
 // What can be held out, in the order that results list it.
 const (

@@ -124,7 +124,7 @@ func (s *Study) chooser(from Armoury, kind selector.Kind) (*chooser, error) {
 
 func guarded(ctx context.Context, t study.Trial, e *recovery.Episode) error {
 	opt := guard.DefaultOptions()
-	opt.Classify = e.Kit.Classify // It knows what can be undone as well as the other arms do.
+	opt.Classify, opt.FindOverlay = e.Kit.Classify, e.Kit.FindOverlay // It knows the screen as well as the other arms do.
 	agent, err := guard.New(e.Agent, opt)
 	if err != nil {
 		return err

@@ -54,6 +54,7 @@ no. The sheet does not say what the detector or the first verifier found.`,
 	flags := cmd.Flags()
 	folder := flags.StringP("out", "o", "", "the `folder` for the sheet (default DIR/audit)")
 	sample := flags.String("sample", string(study.SampleDetector), "detector, for transitions with and without an alert; or branches, for outcomes")
+	completeWith(cmd, "sample", string(study.SampleDetector), string(study.SampleBranches))
 	size := flags.Int("size", 100, "the most alerts and as many quiet transitions, or the most branches")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/internal/present"
@@ -55,7 +56,7 @@ func otherSelectors(dir string, d *study.Deployment) []string {
 	for _, arm := range d.Arms {
 		version, _, _ := strings.Cut(arm.Version, " ")
 		if kind := selector.Kind(arm.Name); slices.Contains(selectorKinds, kind) {
-			if digest := digestOf(filepath.Join(dir, selectorFolder, selectorFile(kind))); digest != "" && !strings.HasPrefix(digest, version) {
+			if digest := digestOf(filepath.Join(dir, selectorFolder, app.SelectorFile(kind))); digest != "" && !strings.HasPrefix(digest, version) {
 				names = append(names, arm.Name)
 			}
 		}

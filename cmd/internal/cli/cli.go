@@ -84,7 +84,12 @@ func usageError(format string, args ...any) error {
 
 // Forkgap returns the commands of forkgap.
 func Forkgap() *cobra.Command {
-	root := &cobra.Command{Use: "forkgap", Short: "Measure how much success a fixed recovery rule leaves behind"}
+	root := &cobra.Command{
+		Use:   "forkgap",
+		Short: "Measure how much success a fixed recovery rule leaves behind",
+		Example: `  forkgap demo
+  forkgap gap outcomes.csv`,
+	}
 	root.AddCommand(gapCommand(), compareCommand(), synthCommand(), powerCommand(), mdeCommand(), planCommand(), validateCommand())
 	root.AddCommand(demoCommand(), initCommand(), doctorCommand(), runCommand(nil), extendCommand(nil), fidelityCommand(), auditCommand(), exportCommand())
 	root.AddCommand(reportCommand(), trapsCommand(), selectorCommand(), deployCommand(nil))

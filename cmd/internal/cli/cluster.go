@@ -56,7 +56,12 @@ type Coordinator interface {
 
 // Cluster returns the commands of forkgap-cluster.
 func Cluster(e Engine) *cobra.Command {
-	root := &cobra.Command{Use: "forkgap-cluster", Short: "Spread a study over many machines, through a Temporal server"}
+	root := &cobra.Command{
+		Use:   "forkgap-cluster",
+		Short: "Spread a study over many machines, through a Temporal server",
+		Example: `  forkgap-cluster worker study.yaml
+  forkgap-cluster run study.yaml --out results`,
+	}
 	for _, cmd := range []*cobra.Command{runCommand(e), extendCommand(e), deployCommand(e)} {
 		cmd.Long = "This coordinates. Start forkgap-cluster worker on each machine that has environments.\n\n" + cmd.Long
 		var examples []string
@@ -66,8 +71,6 @@ func Cluster(e Engine) *cobra.Command {
 			}
 		}
 		cmd.Example = strings.Join(examples, "\n")
-		cmd.Flags().Lookup("workers").Usage = "the workers' slots in all, or more; so many jobs are under way at once (default 64)"
-		cmd.Flags().Lookup("timeout").Hidden = true // It is each worker's.
 		addEngineFlags(cmd, e, true)
 		root.AddCommand(cmd)
 	}

@@ -35,6 +35,10 @@ func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
 	flags.SortFlags = false
 	flags.StringVarP(&c.dir, "out", "o", "", outUsage)
 	c.out.addFlags(cmd)
+	if c.engine != nil {
+		flags.IntVar(&c.opt.Jobs, "jobs", 0, "jobs under way at once; give the workers' slots in all, or more (default 64)")
+		return
+	}
 	flags.IntVar(&c.opt.Workers, "workers", 0, "environments that run at once, which never changes a result (default one a core)")
 	flags.DurationVar(&c.opt.Timeout, "timeout", study.DefaultTimeout, "how long a call to an environment or an agent may take before it is missing data")
 }
@@ -43,6 +47,7 @@ func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
 func (c *conductor) addStopFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&c.until, "until", "verdict", "stop after this `phase`: fidelity, pilot (or 0), collect (1), fork (2) or verdict (3)")
+	completeWith(cmd, "until", "fidelity", "pilot", "collect", "fork", "verdict")
 	flags.IntVar(&c.opt.MaxPoints, "max-points", 0, "stop once the study has this many points")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print the budget, and run nothing")
 	flags.BoolVar(&c.opt.DespiteFidelity, "despite-fidelity", false, "go on after that gate has failed; the verdict will be Inconclusive")
@@ -135,7 +140,7 @@ func (c *conductor) conduct(cmd *cobra.Command, plan *study.Plan, origin string)
 		return err
 	}
 	contents := &present.Contents{}
-	if evidence := g.Rule.Evidence; wantVerdict && g.Outcomes != "" && g.Looks > 0 && !evidence.Unfinished {
+	if evidence := g.Rule.Evidence; wantVerdict && g.OutcomesDigest != "" && g.Looks > 0 && !evidence.Unfinished {
 		if contents, err = c.analyse(cmd, &result); err != nil {
 			return err
 		}

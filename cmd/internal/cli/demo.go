@@ -35,6 +35,7 @@ and show only what each verdict looks like.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&c.full, "full", false, "go on to train selectors, deploy them and measure the shift")
 	mix := flags.String("mix", "default", "the phone's faults: "+strings.Join(app.DemoMixes(), ", "))
+	completeWith(cmd, "mix", app.DemoMixes()...)
 	seeds := flags.Int("seeds", 0, "seeds of each task, in place of the demo's own")
 	replicates := flags.Int("replicates", 0, "replicates of each cell, in place of the demo's own")
 	var seed uint64

@@ -57,6 +57,9 @@ alerts that it meets differ from those that it was trained on.`,
 	flags.StringVar(&d.model, "model", "", "the YAML `file` of a model, for the arms reflector and prompted")
 	flags.StringVar(&d.selectors, "selectors", "", "the `folder` of saved selectors (default selectors, in the study's)")
 	flags.StringVar(&d.collect, "collect", "", "collect a new bank with this `selector` in charge: fixed, rule or learned")
+	completeWith(cmd, "arms", app.ArmNames()...)
+	completeWith(cmd, "baseline", app.ArmNames()...)
+	completeWith(cmd, "collect", "fixed", "rule", "learned")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, origin, err := d.readStudy(args[0])
 		if err != nil {

@@ -144,7 +144,7 @@ func TestOtherSelectorsAreNotTakenForTheStudysOwn(t *testing.T) {
 	cmd.SetContext(t.Context())
 	train := func(table string) {
 		tr := &trainer{opt: selector.DefaultOptions(), out: output{dir: dir}, flags: new(pflag.FlagSet)}
-		tr.opt.Kinds, tr.opt.Splits, tr.opt.Resamples = []selector.Kind{selector.Fixed}, []string{"task"}, 200
+		tr.opt.Kinds, tr.opt.Splits, tr.opt.Resamples = []selector.Kind{selector.Fixed}, []selector.HoldOut{selector.ByTask}, 200
 		if _, err := tr.train(cmd, []string{table}, nil); err != nil {
 			t.Fatal(err)
 		}

@@ -37,7 +37,7 @@ screens, its checkpoint and its outcome vector, and a README that explains them.
 			g, err := study.Export(cmd.Context(), dir, cmp.Or(*out, dir))
 			if err != nil {
 				return err
-			} else if warn(cmd, g.Warnings); g.Outcomes == "" {
+			} else if warn(cmd, g.Warnings); g.OutcomesDigest == "" {
 				return say("Wrote gates.json and study.lock.yaml to %s. Nothing has been forked yet, so there is no outcomes.csv.", cmp.Or(*out, dir))
 			}
 			return say("Wrote outcomes.csv, gates.json and study.lock.yaml to %s.", cmp.Or(*out, dir))

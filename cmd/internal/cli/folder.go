@@ -47,7 +47,7 @@ func readStudies(paths []string) (*studyFolders, error) {
 			continue
 		case err != nil:
 			return nil, err
-		case g.Outcomes == "":
+		case g.OutcomesDigest == "":
 			return nil, usageError("the study in %s has forked nothing, so it is inconclusive; forkgap fidelity shows its gates, and run goes on with it", dir)
 		case !vouches(g, dir):
 			s.bare = true
@@ -69,7 +69,7 @@ func readStudies(paths []string) (*studyFolders, error) {
 // vouches reports whether the outcome table in a folder is the one that some gates were
 // written with.
 func vouches(g *study.Gates, dir string) bool {
-	return digestOf(filepath.Join(dir, "outcomes.csv")) == g.Outcomes
+	return digestOf(filepath.Join(dir, "outcomes.csv")) == g.OutcomesDigest
 }
 
 func editedTable(dir string) string {
@@ -151,7 +151,7 @@ func (s *studyFolders) alertRate() *float64 {
 const defaultPoints = 400
 
 // sourceOf returns what a report shows of a study's folder.
-func sourceOf(dir string, g *study.Gates, points int) present.Source {
+func sourceOf(ctx context.Context, dir string, g *study.Gates, points int) present.Source {
 	s := present.Source{Gates: g}
 	s.Pilot, _ = study.ReadPilot(dir) // addChapters warns of one that cannot be read.
 	if plan, _, err := readPlan(filepath.Join(dir, "study.lock.yaml")); err == nil {
@@ -159,7 +159,7 @@ func sourceOf(dir string, g *study.Gates, points int) present.Source {
 	}
 	if _, err := os.Stat(filepath.Join(dir, "bank.sqlite")); err == nil && points > 0 {
 		s.EachPoint = func(visit func(*study.Point) error) (int, error) {
-			return study.EachPoint(context.Background(), dir, points, visit)
+			return study.EachPoint(ctx, dir, points, visit)
 		}
 	}
 	return s

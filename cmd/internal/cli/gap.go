@@ -70,10 +70,10 @@ mde, plan and validate write theirs when given --out.`,
 		} else if a.out.dir == "" {
 			a.out.dir = paths[0]
 		}
-		if !alone || g.Outcomes != "" {
+		if !alone || g.OutcomesDigest != "" {
 			return a.run(cmd, paths)
 		}
-		contents := &present.Contents{Studies: []present.Source{sourceOf(paths[0], g, 0)}, JSON: g, Warnings: g.Warnings}
+		contents := &present.Contents{Studies: []present.Source{sourceOf(cmd.Context(), paths[0], g, 0)}, JSON: g, Warnings: g.Warnings}
 		if err := a.out.print(cmd, g, g.Warnings, func(w io.Writer) error { return present.StudyText(w, present.Study{Folder: paths[0], Gates: g}) }); err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func (a *analysis) run(cmd *cobra.Command, paths []string) error {
 		return fmt.Errorf("preparing the figures: %w", err)
 	}
 	for i, g := range studies.gates {
-		contents.Studies = append(contents.Studies, sourceOf(studies.paths[i], g, a.points))
+		contents.Studies = append(contents.Studies, sourceOf(cmd.Context(), studies.paths[i], g, a.points))
 	}
 	if len(studies.gates) == 1 && !studies.bare {
 		addChapters(cmd, contents, studies.paths[0], studies.gates[0])

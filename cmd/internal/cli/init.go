@@ -28,6 +28,8 @@ a file.`,
 	flags.SortFlags = false
 	environment := flags.String("environment", "sim", "its `kind`: "+strings.Join(app.Snippets("environment"), ", "))
 	agent := flags.String("agent", "", "its `kind`: "+strings.Join(app.Snippets("agent"), ", ")+" (default scripted on sim, and else llm)")
+	completeWith(cmd, "environment", app.Snippets("environment")...)
+	completeWith(cmd, "agent", app.Snippets("agent")...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		text, err := app.Template(*environment, *agent)
 		if err != nil {

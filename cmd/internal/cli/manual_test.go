@@ -15,10 +15,7 @@ import (
 
 // outside matches the commands that take what only the reader has: a model, a device, a
 // server, or files of their own. They are checked, and not run.
-var outside = regexp.MustCompile(`^docs/(android|androidworld|browser|mobilegym|model)\.md forkgap (doctor|run|fidelity) |--model |-results |other-system|runs/|airline`)
-
-// demos are run just as they are shown, by TestDemo and the test of the later phases.
-var demos = []string{"forkgap demo", "forkgap demo --full"}
+var outside = regexp.MustCompile(`^docs/(android|androidworld|browser|mobilegym|model)\.md forkgap (doctor|run|fidelity) |YOUR_|runs/`)
 
 // economies make a command that matches small, by flags that follow its own.
 var economies = []struct {
@@ -44,7 +41,8 @@ audit: {branches: 0.1}
 `
 
 // TestTheManualsCommandsRun follows each page in a folder of its own. That has the
-// examples, and the study that the pages call results.
+// examples and a small study, which stands in for the demo's: TestDemo and TestTheFullDemo
+// run that command.
 func TestTheManualsCommandsRun(t *testing.T) {
 	home := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS("../../../examples")))
@@ -52,7 +50,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	succeed(t, "", "run "+filepath.Join(home, "study.yaml")+" --until fork --out "+filepath.Join(home, "results"))
 
 	for page, text := range manual.Pages(t, "../../..") {
-		commands := slices.DeleteFunc(manual.Commands(t, text), func(c manual.Command) bool { return c.Words[0] != "forkgap" || slices.Contains(demos, c.String()) })
+		commands := slices.DeleteFunc(manual.Commands(t, text), func(c manual.Command) bool { return c.Words[0] != "forkgap" })
 		if len(commands) == 0 {
 			continue
 		}
@@ -66,7 +64,14 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			}
 			var printed []byte
 			for _, c := range commands {
-				if !outside.MatchString(page + " " + c.String() + " ") {
+				if c.Words[1] == "demo" {
+					out := "forkgap-demo"
+					if i := slices.Index(c.Words, "--out"); i > 0 {
+						out = c.Words[i+1]
+					}
+					must(t, os.RemoveAll(filepath.Join(dir, out)))
+					must(t, os.CopyFS(filepath.Join(dir, out), os.DirFS(filepath.Join(home, "results"))))
+				} else if !outside.MatchString(page + " " + c.String() + " ") {
 					printed = follow(t, dir, c, printed)
 				}
 			}
@@ -101,7 +106,7 @@ func follow(t *testing.T, dir string, c manual.Command, input []byte) []byte {
 	if c.String() == "forkgap init" {
 		must(t, os.WriteFile(filepath.Join(dir, "study.yaml"), []byte(smallStudy), 0o600))
 	} else if strings.HasPrefix(c.String(), "forkgap audit export") {
-		sheets, _ := filepath.Glob(filepath.Join(dir, "results", "audit", "*.csv"))
+		sheets, _ := filepath.Glob(filepath.Join(dir, "*", "audit", "*.csv"))
 		for _, sheet := range sheets {
 			item, _, _ := strings.Cut(strings.Split(readFile(t, sheet), "\n")[1], ",")
 			must(t, os.WriteFile(sheet, []byte("item,answer\n"+item+",yes\n"), 0o600))

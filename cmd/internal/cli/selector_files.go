@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/cluster"
@@ -30,8 +31,6 @@ const (
 )
 
 var selectorKinds = []selector.Kind{selector.Fixed, selector.Rule, selector.Learned, selector.Prompted}
-
-func selectorFile(kind selector.Kind) string { return string(kind) + ".json" }
 
 // A selectorOutput is the JSON of selector, which is also kept beside the selectors.
 type selectorOutput struct {
@@ -77,7 +76,7 @@ func checkSelectorFolder(dir string) error {
 	}
 	names := []string{selectorResult, answersFile}
 	for _, kind := range selectorKinds {
-		names = append(names, selectorFile(kind))
+		names = append(names, app.SelectorFile(kind))
 	}
 	for _, name := range names {
 		path := filepath.Join(dir, name)
@@ -99,7 +98,7 @@ func (s *selectorOutput) save(ctx context.Context, dir string) (warnings []strin
 		if err := fitted.Save(&file); err != nil {
 			return nil, err
 		}
-		files[selectorFile(kind)], s.Files[kind] = file.Bytes(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes()))
+		files[app.SelectorFile(kind)], s.Files[kind] = file.Bytes(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes()))
 	}
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err != nil || dir == "" {
@@ -112,7 +111,7 @@ func (s *selectorOutput) save(ctx context.Context, dir string) (warnings []strin
 		if s.Selectors[kind] != nil {
 			continue
 		}
-		if err := os.Remove(filepath.Join(dir, selectorFile(kind))); err == nil {
+		if err := os.Remove(filepath.Join(dir, app.SelectorFile(kind))); err == nil {
 			warnings = append(warnings, fmt.Sprintf("The earlier %s selector in %s was removed, as it was not trained with these.", kind, dir))
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -144,12 +143,12 @@ func presentSelectors(dir string, g *study.Gates) (*selectorOutput, error) {
 		return nil, err
 	case err != nil || json.Unmarshal(data, &s) != nil || !s.whole():
 		return nil, fmt.Errorf("%s is damaged, or from a later forkgap", path)
-	case g == nil || s.Outcomes != g.Outcomes:
+	case g == nil || s.Outcomes != g.OutcomesDigest:
 		return nil, errors.New("they were not trained on this study's present table")
 	}
 	for _, kind := range selectorKinds {
-		if digestOf(filepath.Join(dir, selectorFolder, selectorFile(kind))) != s.Files[kind] {
-			return nil, fmt.Errorf("%s is not the file that was scored", selectorFile(kind))
+		if digestOf(filepath.Join(dir, selectorFolder, app.SelectorFile(kind))) != s.Files[kind] {
+			return nil, fmt.Errorf("%s is not the file that was scored", app.SelectorFile(kind))
 		}
 	}
 	return &s, nil

@@ -18,9 +18,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/forkgap/forkgap/cmd/internal/app"
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/estim/cluster"
 	"github.com/forkgap/forkgap/estim/selector"
+	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -69,7 +71,7 @@ func TestSelectorOnATable(t *testing.T) {
 		t.Errorf("got the digests %s and %v, and the finding %s", r.Outcomes, r.Files, r.Clusters.BySet.Finding)
 	}
 	for kind := range r.Files {
-		s, err := selector.Load(strings.NewReader(files["selectors/"+selectorFile(kind)]))
+		s, err := selector.Load(strings.NewReader(files["selectors/"+app.SelectorFile(kind)]))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -153,7 +155,7 @@ analysis: {folds: 3, lambda: 0.01}`), filepath.Join(home, "out")
 	}
 
 	r := decode[selectorOutput](t, succeed(t, "", "selector --json "+dir))
-	if s := r.Settings; s.Seed != 7 || s.Folds != 3 || s.Lambda != 0.01 || r.Outcomes != g.Outcomes || !says(r.Warnings, "is inconclusive and not go") || !says(r.Warnings, "failed its gate detector_audit") {
+	if s := r.Settings; s.Seed != 7 || s.Folds != 3 || s.Lambda != 0.01 || r.Outcomes != g.OutcomesDigest || !says(r.Warnings, "is inconclusive and not go") || !says(r.Warnings, "failed its gate detector_audit") {
 		t.Errorf("got %+v, %s and %q", s, r.Outcomes, r.Warnings)
 	}
 	if page := readFile(t, filepath.Join(dir, "report.html")); !strings.Contains(page, `id="verdict"`) || !strings.Contains(page, `id="table-selectors"`) {
@@ -175,7 +177,7 @@ analysis: {folds: 3, lambda: 0.01}`), filepath.Join(home, "out")
 			t.Errorf("got %d chapters and %q; want %q", len(chapters), warnings, why)
 		}
 	}
-	leftOut("present table", &study.Gates{Outcomes: "another"})
+	leftOut("present table", &study.Gates{OutcomesDigest: "another"})
 	leftOut("present table", nil)
 	put(t, filepath.Join(dir, selectorFolder, "rule.json"), saved["fixed.json"])
 	leftOut("rule.json is not the file", g)
@@ -219,7 +221,7 @@ func TestSelectorPromptsAModel(t *testing.T) {
 	if _, stderr, code := call(t, plainTelling, line(50)); code != 1 || calls.Load() != 50 || !strings.Contains(stderr, "connection.cap.calls in "+home) || !strings.Contains(stderr, "50 answers") {
 		t.Fatalf("a cap of 50 gave exit %d after %d calls:\n%s", code, calls.Load(), stderr)
 	}
-	lock, err := study.Lock(dir)
+	lock, err := bank.Lock(dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -61,9 +61,9 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(d.selectorFolder(), selectorFile(selector.Kind(d.collect)))
+	path := filepath.Join(d.selectorFolder(), app.SelectorFile(selector.Kind(d.collect)))
 	s, digest, err := app.LoadSelector(path)
-	fixed, _, fixedErr := app.LoadSelector(filepath.Join(d.selectorFolder(), selectorFile(selector.Fixed)))
+	fixed, _, fixedErr := app.LoadSelector(filepath.Join(d.selectorFolder(), app.SelectorFile(selector.Fixed)))
 	if err = cmp.Or(err, fixedErr); os.IsNotExist(err) {
 		return nil, usageError("%v; forkgap selector trains it", err)
 	} else if err != nil {
@@ -74,14 +74,14 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 		return nil, usageError("%s is not the table that the study wrote; forkgap export writes it again", filepath.Join(d.dir, "outcomes.csv"))
 	}
 
-	result, c := &shiftOutput{Outcomes: g.Outcomes, File: digest, Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
+	result, c := &shiftOutput{Outcomes: g.OutcomesDigest, File: digest, Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
 	if old := readShift(c.dir); old != nil && old.File != result.File {
 		return nil, usageError("%s was collected with an earlier %s selector; move that folder away", c.dir, d.collect)
 	}
 	gates, err := c.run(cmd, d.shiftPlan(*plan, origin, path), origin)
 	if err != nil {
 		return nil, err
-	} else if gates.Outcomes == "" {
+	} else if gates.OutcomesDigest == "" {
 		return nil, fmt.Errorf("the new bank has no branches; forkgap fidelity %s shows its gates", shellQuote(c.dir))
 	}
 	for _, gate := range gates.Gates {
@@ -134,7 +134,7 @@ func readShift(dir string) *shiftOutput {
 func readShifts(dir string, g *study.Gates) (shifts []*shiftOutput, warnings []string) {
 	for _, kind := range shiftKinds {
 		s := readShift(shiftFolder(dir, kind))
-		if s != nil && g != nil && s.Outcomes == g.Outcomes && s.File == digestOf(filepath.Join(dir, selectorFolder, selectorFile(selector.Kind(kind)))) {
+		if s != nil && g != nil && s.Outcomes == g.OutcomesDigest && s.File == digestOf(filepath.Join(dir, selectorFolder, app.SelectorFile(selector.Kind(kind)))) {
 			shifts = append(shifts, s)
 		} else if s != nil {
 			warnings = append(warnings, fmt.Sprintf("The shift of the %s selector is left out of the report, since the table or that selector has changed.", kind))

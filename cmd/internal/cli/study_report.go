@@ -17,11 +17,11 @@ func writeReport(cmd *cobra.Command, dir string, c *present.Contents, g *study.G
 	var seed uint64
 	var inputs []present.Input
 	if g != nil {
-		c.Studies, seed = []present.Source{sourceOf(dir, g, defaultPoints)}, g.Rule.Seed
+		c.Studies, seed = []present.Source{sourceOf(cmd.Context(), dir, g, defaultPoints)}, g.Rule.Seed
 	} else if d != nil {
 		seed = d.Deployment.Seed
 	}
-	if g != nil && g.Outcomes != "" {
+	if g != nil && g.OutcomesDigest != "" {
 		inputs = append(inputs, present.Input{Path: "outcomes.csv", SHA256: digestOf(filepath.Join(dir, "outcomes.csv"))})
 	}
 	c.Provenance = provenance(cmd, seed, inputs)
@@ -43,7 +43,7 @@ func (c *conductor) refreshReport(cmd *cobra.Command, d *deployOutput) error {
 		contents.JSON = d
 	case err != nil:
 		return err
-	case g.Outcomes == "":
+	case g.OutcomesDigest == "":
 		contents.JSON, contents.Warnings = g, g.Warnings
 	default:
 		result := studyOutput{Format: g.Format, Warnings: g.Warnings, Folder: c.dir, Gates: g}

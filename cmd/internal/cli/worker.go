@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ if its version of forkgap, of the environment or of an agent does.`,
 	var from app.Armoury
 	flags := cmd.Flags()
 	flags.IntVar(&opt.Workers, "workers", 0, "slots: environments that run at once (default one a core)")
-	flags.DurationVar(&opt.Timeout, "timeout", 5*time.Minute, "how long a call to an environment or an agent may take before it is missing data")
+	flags.DurationVar(&opt.Timeout, "timeout", study.DefaultTimeout, "how long a call to an environment or an agent may take before it is missing data")
 	dir := flags.String("dir", "", "this worker's own `folder`, for what its models have spent (default STUDY-worker, after the study file)")
 	flags.StringVar(&from.Selectors, "selectors", "", "for deploy, the `folder` with a copy of the study's selectors")
 	model := flags.String("model", "", "for deploy, the YAML `file` of the model")
