@@ -85,6 +85,23 @@ func TestAStoredStudyOpensWhole(t *testing.T) {
 	}
 }
 
+func TestAStoredPilotOpensWhole(t *testing.T) {
+	dir, stored := t.TempDir(), readFile(t, "testdata/pilot-v1.json")
+	if err := os.WriteFile(filepath.Join(dir, "pilot.json"), []byte(stored), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p, err := study.ReadPilot(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, _ := json.MarshalIndent(p, "", "  ")
+	for line := range strings.Lines(stored) {
+		if line = strings.TrimRight(line, ",\r\n"); !bytes.Contains(again, []byte(line)) {
+			t.Errorf("it lost %s", line)
+		}
+	}
+}
+
 func TestForeignFilesAreRefusedAndKept(t *testing.T) {
 	bank := []byte(readFile(t, "testdata/v1/bank.sqlite"))
 	newer, foreign := bytes.Clone(bank), bytes.Clone(bank)

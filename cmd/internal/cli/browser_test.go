@@ -18,6 +18,7 @@ import (
 )
 
 func TestThePageInABrowser(t *testing.T) {
+	t.Parallel()
 	browser := need.Program(t, "chromium", "chromium-browser", "google-chrome")
 	page := (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(awkwardStudy(t), "report.html"))}).String()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.Flag("disable-component-update", true))

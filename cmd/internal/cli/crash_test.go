@@ -51,6 +51,7 @@ func TestKillingARunChangesNoByte(t *testing.T) {
 
 // A limit on the size of files stands in for a disk that fills up.
 func TestAFullDiskLosesNothing(t *testing.T) {
+	t.Parallel()
 	if _, err := exec.LookPath("sh"); err != nil || runtime.GOOS == "windows" {
 		t.Skip("it takes a POSIX shell to limit the size of files")
 	}

@@ -36,6 +36,7 @@ func (d *deployJSON) arm(name string) (estim.Arm, map[string]int) {
 }
 
 func TestTheFullDemo(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	r := decode[struct {
 		Verdict    estim.Verdict

@@ -44,6 +44,7 @@ audit: {branches: 0.1}
 // examples and a small study, which stands in for the demo's: TestDemo and TestTheFullDemo
 // run that command.
 func TestTheManualsCommandsRun(t *testing.T) {
+	t.Parallel()
 	home := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS("../../../examples")))
 	must(t, os.WriteFile(filepath.Join(home, "study.yaml"), []byte(smallStudy), 0o600))

@@ -167,6 +167,7 @@ var reports = map[string]string{
 }
 
 func TestReportsCompileIntoATwoColumnPaper(t *testing.T) {
+	t.Parallel()
 	dirs := map[string]string{"a study": awkwardStudy(t)}
 	for line, want := range reports {
 		dirs[line] = t.TempDir()

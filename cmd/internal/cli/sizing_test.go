@@ -32,12 +32,14 @@ var sizingLines = map[string]string{
 }
 
 func TestSizingGolden(t *testing.T) {
+	t.Parallel()
 	for name, line := range sizingLines {
 		golden(t, name+".txt", succeed(t, "", line))
 	}
 }
 
 func TestSizingJSON(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]string{
 		"power": "go kill inconclusive studies", "power-pilot": "go pilot.checks grid.go.range.low", "power-deployment": "power variation.task_sd",
 		"mde": "mde mde_clears", "mde-deployment": "mde tasks", "plan": "tasks seeds replicates rollouts steps plans.cheapest.money",

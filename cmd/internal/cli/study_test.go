@@ -39,6 +39,7 @@ func says(list []string, text string) bool {
 }
 
 func TestDemo(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "demo")
 	text := succeed(t, "", "demo --out "+dir)
 	golden(t, "demo.txt", strings.ReplaceAll(text, dir, "forkgap-demo"))
@@ -61,6 +62,7 @@ func TestDemo(t *testing.T) {
 }
 
 func TestDesignedMixesEndAsTheyAreLabelled(t *testing.T) {
+	t.Parallel()
 	for _, want := range []estim.Verdict{estim.Go, estim.Kill} {
 		r := decode[studyJSON](t, succeed(t, "", "demo --json --mix "+string(want)+" --out "+t.TempDir()))
 		if *r.Verdict != want || !strings.Contains(r.Gates.Name, "designed") {
@@ -72,7 +74,7 @@ func TestDesignedMixesEndAsTheyAreLabelled(t *testing.T) {
 func TestPlantedLeaksMakeTheVerdictInconclusive(t *testing.T) {
 	for _, leak := range []string{"clipboard", "back_stack", "files"} {
 		// Thresholds this low make any sound study a Go.
-		path, dir := writeStudy(t, "leaks: ["+leak+"]", "seeds: 1\nreplicates: 2\nanalysis: {go: 0, go_lower: 0, kill: 0}")
+		path, dir := writeStudy(t, "leaks: ["+leak+"]", "seeds: 1\nreplicates: 2\nanalysis: {go: 0.5, go_lower: 0, kill: 0}")
 		stopped := decode[studyJSON](t, succeed(t, "", "run --json "+path+" --out "+dir))
 		if g := stopped.Gates; *stopped.Verdict != estim.Inconclusive || g.Counts.Episodes > 0 || g.Gates[1].Passed || !strings.Contains(g.Gates[1].Detail, leak) {
 			t.Errorf("%s: the gates are %+v", leak, g.Gates)

@@ -22,6 +22,7 @@ func runIn(t *testing.T, dir string, env []string, program string, args ...strin
 }
 
 func TestNotebooks(t *testing.T) {
+	t.Parallel()
 	python := need.Program(t, "python3")
 	if exec.Command(python, "-c", "import nbconvert, ipykernel, pandas").Run() != nil {
 		need.Lacking(t, "python3 with nbconvert, ipykernel and pandas")

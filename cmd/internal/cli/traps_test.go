@@ -11,6 +11,7 @@ import (
 )
 
 func TestTraps(t *testing.T) {
+	t.Parallel()
 	browser, dir := need.Program(t, "chromium", "chromium-browser", "google-chrome"), t.TempDir()
 	// Six steps are just enough without traps, and too few with the overlay and the slow form.
 	r := decode[traps.Result](t, succeed(t, "", "traps --arrangements 2 --max-steps 6 --workers 1 --json --chromium "+browser+" --out "+dir))

@@ -4,6 +4,7 @@ import enum
 import importlib.util
 import json
 import os
+import pathlib
 import random
 import sys
 import threading
@@ -16,6 +17,13 @@ from unittest import mock
 from forkgap import Action, Point, _memory, _secrets, guard
 
 HERE = [__name__]
+
+# What fixtures/memory_1.bin holds.
+STORED = {
+    "plain": [None, True, 2**70, -0.5, "设置", b"\0\xff", "long" * 99, "long" * 99, (1, [2]), {3}, {(5, 6): 7}],
+    "collections": [collections.deque([1], 3), collections.Counter("aab"), collections.defaultdict(list, a=[1])],
+    "own": [Action("tap", at=Point(1, 2)), guard.Lesson("k", "circles", "t")],
+}
 
 
 class Colour(str, enum.Enum):  # noqa: UP042
@@ -119,6 +127,11 @@ class MemoryTest(unittest.TestCase):
         self.assertNotIn(b"forkgap.", zlib.decompress(_memory.capture(owner).partition(b"\n")[2]))
         for tag in ("Observation", "guard step", "guard noise", "guard lesson"):
             _memory.restore(owner, forged(["object", "forkgap", tag, {}]))
+
+    def test_stored_memory_opens_whole(self) -> None:
+        owner = types.SimpleNamespace()
+        _memory.restore(owner, (pathlib.Path(__file__).parent / "fixtures" / "memory_1.bin").read_bytes())
+        self.assertEqual(repr(vars(owner)), repr(STORED))
 
     def test_loading_calls_and_imports_nothing(self) -> None:
         step, built = Step(1), Step.built
