@@ -81,6 +81,10 @@ func (f *folder) checkCut(d *design) error {
 	return nil
 }
 
+// taskLists are the settings of an environment that may grow, since they bring tasks. Each
+// old task's version vouches that it is as it was.
+var taskLists = []string{"packs", "tasks", "suites", "registries"}
+
 // changedKeys lists the keys on which two plans differ, but for those that may grow.
 func changedKeys(old, now *Plan, moreTasks bool) (keys []string) {
 	plain := func(p Plan) (tree any) {
@@ -94,8 +98,8 @@ func changedKeys(old, now *Plan, moreTasks bool) (keys []string) {
 		first, isMap := a.(map[string]any)
 		second, both := b.(map[string]any)
 		if !both || !isMap && a != nil {
-			// A list of the environment's may bring more tasks. Its version vouches for the rest.
-			if !reflect.DeepEqual(a, b) && (!moreTasks || !strings.HasPrefix(path, ".environment.settings.") || !appended(a, b)) {
+			setting, ok := strings.CutPrefix(path, ".environment.settings.")
+			if !reflect.DeepEqual(a, b) && (!moreTasks || !ok || !slices.Contains(taskLists, setting) || !appended(a, b)) {
 				keys = append(keys, path[1:])
 			}
 			return
@@ -123,7 +127,7 @@ func (f *folder) changedCode(u *setup) string {
 	oldMacros, _ := json.Marshal(f.Macros)
 	macros, _ := json.Marshal(u.Macros)
 	switch {
-	case old.Name != now.Name || old.Version != now.Version:
+	case old.Name != now.Name || old.Version != now.Version || old.SideEffects != now.SideEffects || old.ExactScreens != now.ExactScreens:
 		return "the environment"
 	case f.frozen.Recovery != u.frozen.Recovery || string(oldMacros) != string(macros):
 		return "the detector or a macro"

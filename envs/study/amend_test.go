@@ -169,3 +169,46 @@ func TestAFailedProbeIsTriedAgainAfterTasksAreAdded(t *testing.T) {
 		t.Errorf("%d probes failed, and then %d", first.Fidelity.Failed, g.Fidelity.Failed)
 	}
 }
+
+func TestMoreTasksExcuseNoOtherSetting(t *testing.T) {
+	d, dir := &toy.Driver{Tasks: 12}, t.TempDir()
+	run(t, toyStudy(d, func(p *study.Plan) { p.Tasks = []string{"t00*"} }), dir, study.Options{Until: study.PhaseFidelity})
+	s := toyStudy(d, func(p *study.Plan) { p.Environment.Settings = map[string]any{"may_change": []any{"anything"}} })
+	if _, err := s.Run(t.Context(), dir, study.Options{Amend: true}); err == nil || !strings.Contains(err.Error(), "may_change") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTasksThatWereCutVouchForNoOthers(t *testing.T) {
+	d, dir := &toy.Driver{Tasks: 12}, t.TempDir()
+	few := toyStudy(d, func(p *study.Plan) { p.Tasks = []string{"t000"} })
+	first := run(t, few, dir, study.Options{Until: study.PhaseFidelity})
+	run(t, toyStudy(d, nil), dir, study.Options{Amend: true, Until: study.PhaseFidelity})
+	if g := run(t, few, dir, study.Options{Amend: true, Until: study.PhaseFidelity}); g.Fidelity.Divergence != first.Fidelity.Divergence {
+		t.Errorf("the divergence went from %v to %v", first.Fidelity.Divergence, g.Fidelity.Divergence)
+	}
+}
+
+func TestWorkThatIsTriedAgainBelongsToItsLook(t *testing.T) {
+	var broken atomic.Bool
+	var resets atomic.Int64
+	d, dir := &toy.Driver{Tasks: 6, Luck: 0.3, Hook: func(_ context.Context, call string) error {
+		if call == "Reset" && broken.Load() && resets.Add(1) <= 8 { // Four episodes, of two attempts each.
+			return errors.New("it is broken")
+		}
+		return nil
+	}}, t.TempDir()
+	sized := func(seeds int) *study.Study {
+		return toyStudy(d, func(p *study.Plan) { p.Adaptive, p.Replicates, p.Seeds = true, 5, seeds })
+	}
+	run(t, sized(1), dir, study.Options{Until: study.PhaseFidelity})
+	broken.Store(true)
+	lacking := run(t, sized(1), dir, study.Options{Workers: 1})
+	if g := run(t, sized(1), dir, study.Options{}); g.Counts.Points <= lacking.Counts.Points || g.Looks != 1 {
+		t.Fatalf("the points went from %d to %d, in %d looks", lacking.Counts.Points, g.Counts.Points, g.Looks)
+	}
+	finished := readFile(t, dir, "outcomes.csv")
+	if run(t, sized(2), dir, study.Options{Amend: true, Until: study.PhaseFidelity}); readFile(t, dir, "outcomes.csv") != finished {
+		t.Error("an amendment that has forked nothing changed the table")
+	}
+}

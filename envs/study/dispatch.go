@@ -50,8 +50,8 @@ type (
 	}
 )
 
-// identity digests all that a job's result depends on. That leaves out what an
-// amendment can change, so a server need not be restarted for one.
+// identity digests all that a job's result depends on. That leaves out the choice of tasks,
+// the seeds and the replicates, so a server need not be restarted when they grow.
 func (u *setup) identity() (string, error) {
 	plan, frozen := *u.Plan, u.frozen
 	plan.Tasks, plan.Seeds, plan.Replicates, plan.Injected.Seeds = nil, 0, 0, 0
@@ -74,7 +74,9 @@ func dispatch(ctx context.Context, d Dispatcher, j *job, emit func(result) bool)
 		got, err := send(ctx, d, &rest)
 		j.home = rest.home
 		for _, r := range got.Results { // Those that came before a stop have been paid for too.
-			if r.job = j; r.Failure != "" {
+			if r.job = j; rest.Batch != j.Batch { // An earlier stint had an outcome.
+				r.Failure = ""
+			} else if r.Failure != "" {
 				r.Failure += " (on " + j.home.server + ")"
 			}
 			if !emit(r) || r.End {

@@ -143,6 +143,20 @@ func TestABrokenServerGivesUpAndIsNamed(t *testing.T) {
 	}
 }
 
+func TestOneFailedBranchFailsNoJob(t *testing.T) {
+	var reseeds atomic.Int64
+	r, dir := collected(t, func(call string) error {
+		if call == "Reseed" && reseeds.Add(1)%3 != 1 { // Every other branch, in both its attempts.
+			return errors.New("it is flaky")
+		}
+		return nil
+	})
+	study.SetStint(t, 0)
+	if g := run(t, coordinated(uniform), dir, study.Options{Dispatcher: r, Jobs: 1}); g.Counts.FailedBranches != g.Counts.Branches/2 {
+		t.Errorf("the counts are %+v", g.Counts)
+	}
+}
+
 // A void answers every job with nothing.
 type void struct{}
 

@@ -76,8 +76,8 @@ func (f *folder) fidelity() (*Fidelity, error) {
 	var results []probeResult
 	var seen []envs.Channel
 	for _, p := range probes {
-		if p.Error != "" && f.task(p.Task).ID == "" {
-			continue // An amendment was cut back, so it can never be tried again.
+		if f.task(p.Task).ID == "" {
+			continue // An amendment was cut back, and that task says nothing of the others.
 		} else if p.Error != "" {
 			if out.Failed++; out.Failure == "" {
 				out.Failure = p.Error

@@ -39,9 +39,11 @@ func (d *design) probeJobs(stored []bank.Probe) (jobs []*job, done int) {
 	}
 	tried := map[name]bool{}
 	for _, p := range stored {
-		if tried[name{p.Task, p.Number}] = true; p.Error == "" {
+		if tried[name{p.Task, p.Number}] = true; d.task(p.Task).ID == "" {
+			continue
+		} else if p.Error == "" {
 			done++
-		} else if d.task(p.Task).ID != "" {
+		} else {
 			jobs = append(jobs, &job{Probe: &bank.Probe{Task: p.Task, Number: p.Number}, Again: true})
 		}
 	}

@@ -119,7 +119,10 @@ func (f *folder) recordLook(can bool) error {
 }
 
 func (f *folder) finish() error {
-	err := f.recordLook(true)
+	var err error
+	if f.latest().Finished { // Work that had failed was tried again, which is no choice by results.
+		err = f.bank.RenewLook()
+	}
 	f.latest().Finished = true
-	return cmp.Or(err, f.bank.PutVersion(*f.latest()), f.bank.Commit())
+	return cmp.Or(err, f.bank.PutLook(f.latest().Number), f.bank.PutVersion(*f.latest()), f.bank.Commit())
 }

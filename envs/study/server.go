@@ -120,8 +120,9 @@ func (v *Server) work(ctx context.Context, slot int, j *job) receipt {
 			return false
 		case r.End:
 			v.count(j, r.Failure)
-		default:
-			over = !r.missing() && len(done.Results)+1 < len(j.Batch.Cells) && !time.Now().Before(until)
+		case !r.missing():
+			v.count(j, "")
+			over = len(done.Results)+1 < len(j.Batch.Cells) && !time.Now().Before(until)
 		}
 		r.Failure = scrub(r.Failure)
 		done.Results = append(done.Results, r)

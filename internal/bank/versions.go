@@ -37,6 +37,11 @@ func (b *Bank) PutLook(version int) error {
 	return b.exec("INSERT OR IGNORE INTO looks SELECT n, ? FROM (SELECT "+mainBranches+" n) WHERE n > 0", version)
 }
 
+// RenewLook has the latest look stand for the data as they are now.
+func (b *Bank) RenewLook() error {
+	return b.exec("UPDATE looks SET rollouts = " + mainBranches + " WHERE rollouts = (SELECT max(rollouts) FROM looks)")
+}
+
 // AsFinished reports whether the data are still those on which some version was finished.
 func (b *Bank) AsFinished() (bool, error) {
 	return b.one("SELECT 1 FROM looks JOIN versions ON number = version WHERE finished AND rollouts = "+mainBranches, nil, new(int))
