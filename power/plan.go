@@ -160,12 +160,14 @@ const (
 )
 
 // best returns the cheapest design that is confirmed, or nil, and the other
-// promising ones in order of cost.
+// promising ones.
 func (p *search) best(ctx context.Context) (*Candidate, []Design, error) {
 	queue, err := p.screen(ctx)
 	p.stage = "confirming: "
-	for try := 0; err == nil && len(queue) > 0 && try < maxTries; try++ {
-		slices.SortStableFunc(queue, func(a, b Design) int { return cmp.Compare(p.steps(a), p.steps(b)) })
+	for try := 0; err == nil && try < maxTries; try++ {
+		if queue, err = p.rank(ctx, queue, 1); len(queue) == 0 {
+			break
+		}
 		var c *Candidate
 		if c, err = p.confirm(ctx, queue[0], p.Studies); err != nil || c.meets(p.brief.Target) {
 			return c, queue[1:], err
@@ -192,6 +194,9 @@ func (p *search) fill(ctx context.Context, plan *StudyPlan) error {
 			return err
 		}
 		cheapest.GoLarge = &large
+	}
+	if queue, err = p.rank(ctx, queue, runnersUp); err != nil {
+		return err
 	}
 	for _, d := range queue[:min(len(queue), runnersUp)] {
 		c, err := p.measure(ctx, d, p.sideStudies())

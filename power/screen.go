@@ -1,6 +1,7 @@
 package power
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -15,6 +16,7 @@ type search struct {
 	brief Brief
 
 	clearsFirst bool // Whether that goal was the last to fail a design.
+	ends        []walkEnd
 }
 
 const (
@@ -127,50 +129,56 @@ func (p *search) fewestReplicates(ctx context.Context, d Design, start, most int
 // on either side of the best shape, so it walks outward from the first that
 // works, until shapes become too dear.
 func (p *search) screen(ctx context.Context) (found []Design, err error) {
-	p.stage = "screening: "
+	p.stage, p.ends = "screening: ", nil
 	shapes := p.shapes()
 	first, best, err := p.firstBudget(ctx, shapes)
 	if first < 0 {
 		return nil, err
 	}
-	keep := func(d Design) {
-		if d.Replicates > 0 && !slices.Contains(found, d) {
-			best, found = min(best, p.steps(d)), append(found, d)
-		}
-	}
-
-	// The shape that ends a walk is the dearest to fit, and is seldom wanted.
-	type unfinished struct {
-		failed Design
-		best   float64
-	}
-	var ends []unfinished
 	for _, walk := range [][2]int{{first, 1}, {first - 1, -1}} {
 		for i := walk[0]; 0 <= i && i < len(shapes); i += walk[1] {
 			d, err := p.cheapest(ctx, shapes[i], best, clearlyDearer*best)
 			if errors.Is(err, errDearer) {
-				ends = append(ends, unfinished{d, best})
+				p.ends = append(p.ends, walkEnd{d, best})
 				break
 			} else if err != nil {
 				return nil, err
+			} else if d.Replicates == 0 {
+				break
 			}
-			if keep(d); d.Replicates == 0 || p.steps(d) > clearlyDearer*best {
+			if best = min(best, p.steps(d)); !slices.Contains(found, d) {
+				found = append(found, d)
+			}
+			if p.steps(d) > clearlyDearer*best {
 				break
 			}
 		}
 	}
-	for _, end := range ends {
-		cheaper := slices.DeleteFunc(slices.Clone(found), func(d Design) bool { return p.steps(d) > p.steps(end.failed) })
-		if len(cheaper) > runnersUp || len(cheaper) > 0 && p.brief.CheapestOnly {
-			continue
-		}
-		d, err := p.cheapest(ctx, end.failed, end.best, math.Inf(1))
-		if err != nil {
-			return nil, err
-		}
-		keep(d)
-	}
 	return found, nil
+}
+
+// A walkEnd is a shape that ended a walk of the screen. Such a one is the dearest to fit
+// and is seldom wanted, so it waits until it may be.
+type walkEnd struct {
+	failed Design  // It needs more replicates than this.
+	best   float64 // The fewest steps when the walk came to it.
+}
+
+// rank sorts designs by cost, and adds any walk's end that may be among the first n.
+func (p *search) rank(ctx context.Context, queue []Design, n int) ([]Design, error) {
+	for {
+		slices.SortStableFunc(queue, func(a, b Design) int { return cmp.Compare(p.steps(a), p.steps(b)) })
+		i := slices.IndexFunc(p.ends, func(e walkEnd) bool { return len(queue) < n || p.steps(e.failed) < p.steps(queue[n-1]) })
+		if i < 0 {
+			return queue, nil
+		}
+		d, err := p.cheapest(ctx, p.ends[i].failed, p.ends[i].best, math.Inf(1))
+		if p.ends = slices.Delete(p.ends, i, i+1); err != nil {
+			return nil, err
+		} else if d.Replicates > 0 {
+			queue = append(queue, d)
+		}
+	}
 }
 
 // cheapest fits replicates to a shape, for little more than the best steps so

@@ -3,6 +3,8 @@ package recovery
 import (
 	"context"
 	"math"
+	"strings"
+	"unicode"
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
@@ -70,8 +72,9 @@ func (k *Kit) Features(ctx context.Context, a *envs.Alert) ([]float64, envs.Cost
 // a control, an earlier target must have held that name.
 func repeats(a *envs.Alert) (count int) {
 	exact := len(tree.View(a.Before.Elements).Named(a.Action.Target)) > 0
+	wordy := strings.ContainsFunc(a.Action.Target, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 	for _, earlier := range a.History {
-		if earlier == a.Action || sameAction(earlier, a.Action) && (!exact || earlier.Target == "" || newVocabulary(a.Action.Target).find(earlier.Target) >= 0) {
+		if earlier == a.Action || sameAction(earlier, a.Action) && (!exact || earlier.Target == "" || wordy && newVocabulary(a.Action.Target).find(earlier.Target) >= 0) {
 			count++
 		}
 	}

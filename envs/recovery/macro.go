@@ -123,7 +123,7 @@ func (x *Attempt) Charge(c envs.Cost) error {
 func (x *Attempt) Replan(ctx context.Context) error {
 	e := x.episode
 	planner, ok := e.Agent.(envs.Replanner)
-	if !ok {
+	if !ok || !record.OwnOf(e.Agent) {
 		e.turn.Record = record.Of(x.Alert)
 		return nil
 	}

@@ -65,7 +65,7 @@ func (t *Table) checkNames() error {
 		names[label] = true
 	}
 	unlabelled := func(r Row) bool {
-		return r.Usable() && uint(r.Replicate) < uint(len(t.Replicates)) && t.Replicates[r.Replicate] == ""
+		return !r.Infeasible && uint(r.Replicate) < uint(len(t.Replicates)) && t.Replicates[r.Replicate] == ""
 	}
 	if t.Paired && names[""] && slices.ContainsFunc(t.Rows, unlabelled) {
 		return invalid("it is paired, and a rollout has an empty replicate label; give every one a label")

@@ -32,7 +32,7 @@ func planCommand() *cobra.Command {
 		Long: `Plan finds the tasks, seeds and replicates with the fewest steps that end in Kill when there is no gap,
 and have a lower end above 3 pp at --gap, each with the target power. It prices that design, and
 shows the runners-up and what adaptive replication would save. Without --pilot it plans for five
-worlds, side by side. AndroidWorld has 116 tasks, and MobileGym 416.`,
+worlds, side by side. AndroidWorld has 116 tasks, of which forkgap runs 114, and MobileGym has 416.`,
 		Example: `  forkgap plan --max-tasks 116 --shared-seeds 0.8
   forkgap plan --pilot examples/outcomes.csv --tokens-per-call 3000 --price 2.5 --parallel 8
   forkgap plan --deployment --gap 5 --max-tasks 116`,

@@ -172,6 +172,9 @@ func (g *Agent) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs.Re
 	return *record.Of(t.Alert), envs.Cost{}, nil
 }
 
+// Replans reports whether the wrapped agent writes its own records, and so needs a budget for it.
+func (g *Agent) Replans() bool { return record.OwnOf(g.agent) }
+
 // GaveUp reports whether it was the guard that ended the episode, and not the agent.
 func (g *Agent) GaveUp() bool { return g.m.GaveUp }
 

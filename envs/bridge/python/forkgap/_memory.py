@@ -143,7 +143,10 @@ class _Writer:
 
     def screen(self, data: bytes, place: str) -> None:
         if any(secret in data for secret in self.secrets):
-            raise TypeError(f"the agent's {place} holds an API key, which must stay out of the bank; skip it")
+            raise TypeError(
+                f"the agent's {place} holds an API key, which must stay out of the bank; "
+                "skip it, or if it is none, rename the variable or attribute that is named like one"
+            )
 
     def packed(self, data: bytes, place: str) -> str:
         self.screen(data, place)

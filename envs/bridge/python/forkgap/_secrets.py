@@ -1,10 +1,14 @@
-"""What counts as a secret, which must stay out of the bank. The rule is that of Go's package child."""
+"""What counts as a secret, which must stay out of the bank.
+
+Memory that holds one is refused, so the rule is narrower than that by which errors are cleaned: it spares words.
+"""
 
 import os
 import re
 
-_NAME = re.compile("key|token|secret|password", re.IGNORECASE)
+_NAME = re.compile("(key|token|secret|password)(?![a-z])", re.IGNORECASE)
 _SHORTEST = 8  # Bytes. A local server's key is often a word such as EMPTY.
+_LONGEST_WORD = 15
 
 
 def among(owner: object) -> dict[str, str]:
@@ -23,4 +27,6 @@ def as_bytes(text: str) -> bytes:
 
 
 def _is_secret(name: str, value: object) -> bool:
-    return isinstance(value, str) and len(as_bytes(value)) >= _SHORTEST and bool(_NAME.search(name))
+    if not isinstance(value, str) or (value.isalpha() and len(value) <= _LONGEST_WORD):
+        return False
+    return len(as_bytes(value)) >= _SHORTEST and bool(_NAME.search(name))

@@ -118,6 +118,7 @@ class MemoryTest(unittest.TestCase):
         ):
             secrets = _secrets.known(types.SimpleNamespace(api_token="not-real-either", max_tokens=99999999))
         self.assertEqual(secrets, {"not-real", "not-real-either"})
+        self.assertEqual(_secrets.among(types.SimpleNamespace(keyword="a long search", password="password")), {})
         with self.assertRaisesRegex(TypeError, "request holds an API key"):
             _memory.capture(types.SimpleNamespace(request=b"Bearer not-real"), secrets=secrets)
 

@@ -20,3 +20,13 @@ func Of(a *envs.Alert) *envs.Record {
 	}
 	return r
 }
+
+// OwnOf reports whether an agent writes its own records. A guard does so only if the agent
+// within it does.
+func OwnOf(agent envs.Agent) bool {
+	if wrapper, ok := agent.(interface{ Replans() bool }); ok {
+		return wrapper.Replans()
+	}
+	_, ok := agent.(envs.Replanner)
+	return ok
+}

@@ -38,9 +38,13 @@ func choice(name string, on bool, yes, no string) setting {
 }
 
 func worldSettings(w power.World) []setting {
+	alerts := share("alert_rate", w.AlertRate, "%")
+	if w.AlertRate == 0 { // A pilot's worlds each have their own.
+		alerts.field, alerts.phrase = "", "fitted alert rate"
+	}
 	return []setting{
 		{name: "world", field: string(w.Kind), phrase: string(w.Kind)},
-		share("shared_seeds", w.SharedSeeds, "%"), share("masks", w.Masks, "%"), share("alert_rate", w.AlertRate, "%"),
+		share("shared_seeds", w.SharedSeeds, "%"), share("masks", w.Masks, "%"), alerts,
 		share("dead", w.Dead, "%"), share("side_effects", w.SideEffects, "%"), share("contrast", w.Contrast, " pp"),
 		choice("tied", w.Tied, "tied", "not tied"), {"rollout_steps", number(w.Steps), number(w.Steps) + " steps", w.Steps},
 	}
