@@ -143,7 +143,8 @@ func (p *search) screen(ctx context.Context) (found []Design, err error) {
 				break
 			} else if err != nil {
 				return nil, err
-			} else if d.Replicates == 0 {
+			}
+			if d.Replicates == 0 {
 				break
 			}
 			if best = min(best, p.steps(d)); !slices.Contains(found, d) {
