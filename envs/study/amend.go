@@ -81,14 +81,21 @@ func (f *folder) checkCut(d *design) error {
 	return nil
 }
 
+// withoutSizes returns a copy of a plan that lacks what an amendment may enlarge.
+func (p *Plan) withoutSizes() *Plan {
+	bare := *p
+	bare.Tasks, bare.Seeds, bare.Replicates, bare.Injected.Seeds = nil, 0, 0, 0
+	return &bare
+}
+
 // taskLists are the settings of an environment that may grow, since they bring tasks. Each
 // old task's version vouches that it is as it was.
 var taskLists = []string{"packs", "tasks", "suites", "registries"}
 
 // changedKeys lists the keys on which two plans differ, but for those that may grow.
 func changedKeys(old, now *Plan, moreTasks bool) (keys []string) {
-	plain := func(p Plan) (tree any) {
-		p.Format, p.Tasks, p.Seeds, p.Replicates, p.Injected.Seeds = 0, nil, 0, 0, 0
+	plain := func(p *Plan) (tree any) {
+		p.Format = 0
 		text, _ := p.text() // Both have been written before.
 		_ = yaml.Unmarshal([]byte(text), &tree)
 		return tree
@@ -110,7 +117,7 @@ func changedKeys(old, now *Plan, moreTasks bool) (keys []string) {
 			walk(path+"."+key, first[key], second[key])
 		}
 	}
-	walk("", plain(*old), plain(*now))
+	walk("", plain(old.withoutSizes()), plain(now.withoutSizes()))
 	return keys
 }
 

@@ -187,7 +187,7 @@ func (c *checker) skip(part, name string) {
 func (c *checker) plainSetup(driver envs.Driver, info envs.Info) *setup {
 	u := &setup{design: design{Plan: c.study.Plan}, driver: driver, newAgent: c.study.NewAgent, kit: recovery.DefaultKit()}
 	info.Tasks = slices.DeleteFunc(slices.Clone(info.Tasks), func(t envs.Task) bool { return t.NoRollback != "" })
-	slices.SortFunc(info.Tasks, func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(info.Tasks, byID)
 	u.frozen.Environment, u.Simulated = info, c.study.Simulated
 	return u
 }

@@ -53,8 +53,7 @@ type (
 // identity digests all that a job's result depends on. That leaves out the choice of tasks,
 // the seeds and the replicates, so a server need not be restarted when they grow.
 func (u *setup) identity() (string, error) {
-	plan, frozen := *u.Plan, u.frozen
-	plan.Tasks, plan.Seeds, plan.Replicates, plan.Injected.Seeds = nil, 0, 0, 0
+	plan, frozen := u.withoutSizes(), u.frozen
 	frozen.Environment.Tasks, frozen.Environment.MaxOpen, frozen.Excluded = nil, 0, nil
 	text, err := plan.text()
 	if err != nil {

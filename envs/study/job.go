@@ -49,6 +49,24 @@ type result struct {
 // missing reports whether a result is a branch without an outcome.
 func (r result) missing() bool { return r.Branch != nil && r.Branch.Error != "" }
 
+// A streak counts the jobs that failed in a row.
+type streak int
+
+// hopeless is the streak at which a run stops, or a server gives up.
+const hopeless = 8
+
+// add counts how a job ended, and reports whether that made the streak hopeless. Work that
+// had failed in an earlier run may fail for reasons of its own, and does not count.
+func (s *streak) add(j *job, failure string) bool {
+	if failure == "" {
+		*s = 0
+	} else if !j.Again {
+		*s++
+		return *s >= hopeless
+	}
+	return false
+}
+
 // giveUp is the number of branches that fail in a row before the rest of their
 // batch is marked missing without being tried.
 const giveUp = 3

@@ -158,7 +158,7 @@ type runner struct {
 	homes map[int64]place
 
 	busy   int // Jobs that have not ended.
-	failed int // Jobs that failed in a row.
+	failed streak
 }
 
 func (r *runner) runPhases(ctx context.Context) error {
@@ -204,13 +204,8 @@ func (r *runner) runPhases(ctx context.Context) error {
 	return r.finish()
 }
 
-const (
-	// commitEvery bounds what a killed process loses.
-	commitEvery = 200 * time.Millisecond
-
-	// hopeless is the number of jobs that fail in a row before a run stops.
-	hopeless = 8
-)
+// commitEvery bounds what a killed process loses.
+const commitEvery = 200 * time.Millisecond
 
 // drive hands out jobs and stores their results, until next has no job and none is
 // running. ended is told of each job once all its results are stored.
@@ -270,17 +265,10 @@ func (r *runner) store(res result) error {
 	return nil
 }
 
-// count ends a job, and stops a run in which nothing works any more. Work that
-// had failed in an earlier run may fail for reasons of its own, and does not count.
+// count ends a job, and stops a run in which nothing works any more.
 func (r *runner) count(res result) error {
-	r.busy--
-	switch {
-	case res.Failure == "":
-		r.failed = 0
-	case !res.job.Again:
-		if r.failed++; r.failed >= hopeless {
-			return fmt.Errorf("%d jobs in a row %s; nothing is lost, so mend that and run the same command", r.failed, res.Failure)
-		}
+	if r.busy--; r.failed.add(res.job, res.Failure) {
+		return fmt.Errorf("%d jobs in a row %s; nothing is lost, so mend that and run the same command", r.failed, res.Failure)
 	}
 	return nil
 }

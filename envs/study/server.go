@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/forkgap/forkgap/envs"
 )
 
 // A Server does a [Dispatcher]'s jobs on the environments of one machine. It writes
@@ -25,7 +22,7 @@ type Server struct {
 	freed  *sync.Cond
 	busy   []bool
 	wanted []int // By slot: the jobs that wait for that one.
-	failed int   // Jobs that failed in a row.
+	failed streak
 	broken error
 }
 
@@ -57,7 +54,7 @@ func (s *Study) Serve(ctx context.Context, opt ServeOptions) (*Server, error) {
 		return nil, err
 	}
 	// The coordinator's plan may have been amended to hold more.
-	u.arms, u.frozen.Environment.Tasks = opt.Arms, slices.SortedFunc(maps.Values(u.offered), func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
+	u.arms, u.frozen.Environment.Tasks = opt.Arms, slices.SortedFunc(maps.Values(u.offered), byID)
 	for range how.Workers {
 		v.slots = append(v.slots, &slot{setup: u, timeout: how.Timeout, life: context.WithoutCancel(ctx)})
 	}
@@ -131,17 +128,11 @@ func (v *Server) work(ctx context.Context, slot int, j *job) receipt {
 	return done
 }
 
-// count is like the runner's, for one machine.
 func (v *Server) count(j *job, failure string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	switch {
-	case failure == "":
-		v.failed = 0
-	case !j.Again:
-		if v.failed++; v.failed >= hopeless && v.broken == nil {
-			v.broken = fmt.Errorf("%d jobs in a row %s; mend that, and serve the study again", v.failed, failure)
-		}
+	if v.failed.add(j, failure) && v.broken == nil {
+		v.broken = fmt.Errorf("%d jobs in a row %s; mend that, and serve the study again", v.failed, failure)
 	}
 }
 

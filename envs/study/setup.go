@@ -132,7 +132,7 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 }
 
 func (u *setup) chooseTasks() error {
-	all := slices.SortedFunc(slices.Values(u.frozen.Environment.Tasks), func(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) })
+	all := slices.SortedFunc(slices.Values(u.frozen.Environment.Tasks), byID)
 	if err := u.frozen.Environment.Check(); err != nil {
 		return inputError("%v", err)
 	}
@@ -196,3 +196,5 @@ func (u *setup) checkFaults() error {
 	}
 	return nil
 }
+
+func byID(a, b envs.Task) int { return strings.Compare(a.ID, b.ID) }

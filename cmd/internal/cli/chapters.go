@@ -16,13 +16,9 @@ import (
 )
 
 // addChapters adds to a report whatever a study's folder holds of selectors, a deployment
-// and shifts. The gates are nil if it was only deployed.
-func addChapters(cmd *cobra.Command, c *present.Contents, dir string, g *study.Gates) {
-	addChaptersWith(cmd, c, dir, g, nil)
-}
-
-// addChaptersWith takes the deployment too, unless that is to be read from the folder.
-func addChaptersWith(cmd *cobra.Command, c *present.Contents, dir string, g *study.Gates, d *deployOutput) {
+// and shifts. The gates are nil if it was only deployed, and the deployment if it is to be
+// read from the folder.
+func addChapters(cmd *cobra.Command, c *present.Contents, dir string, g *study.Gates, d *deployOutput) {
 	leftOut := func(what string, err error) {
 		if err != nil && !os.IsNotExist(err) {
 			c.Warnings = joined(c.Warnings, []string{fmt.Sprintf("The %s is left out: %s.", what, strings.TrimPrefix(err.Error(), study.ErrInput.Error()+": "))})

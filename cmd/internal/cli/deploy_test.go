@@ -134,7 +134,7 @@ func TestAModelsArmsFallBackAndAreCounted(t *testing.T) {
 // reported returns the warnings that a report would have of a folder's deployment.
 func reported(cmd *cobra.Command, dir string) []string {
 	var c present.Contents
-	addChapters(cmd, &c, dir, nil)
+	addChapters(cmd, &c, dir, nil, nil)
 	return c.Warnings
 }
 

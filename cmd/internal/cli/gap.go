@@ -161,7 +161,7 @@ func (a *analysis) run(cmd *cobra.Command, paths []string) error {
 		contents.Studies = append(contents.Studies, sourceOf(cmd.Context(), studies.paths[i], g, a.points))
 	}
 	if len(studies.gates) == 1 && !studies.bare {
-		addChapters(cmd, contents, studies.paths[0], studies.gates[0])
+		addChapters(cmd, contents, studies.paths[0], studies.gates[0], nil)
 	}
 	return a.out.publish(cmd, contents, a.opt.Seed, a.in.digests())
 }

@@ -33,8 +33,13 @@ func (o *output) publish(cmd *cobra.Command, c *present.Contents, seed uint64, i
 	}
 	c.Provenance = provenance(cmd, seed, append(inputs, c.Provenance.Inputs...))
 	warnings, err := present.Write(cmd.Context(), o.dir, c)
+	return announce(cmd, o.dir, warnings, err)
+}
+
+// announce prints the warnings of a report, and where it is unless writing it failed.
+func announce(cmd *cobra.Command, dir string, warnings []string, err error) error {
 	if warn(cmd, warnings); err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", present.Printable(filepath.Join(o.dir, "report.html")))
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", present.Printable(filepath.Join(dir, "report.html")))
 	}
 	return err
 }

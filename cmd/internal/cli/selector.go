@@ -91,7 +91,7 @@ func (t *trainer) run(cmd *cobra.Command, paths []string) error {
 	fmt.Fprintf(cmd.ErrOrStderr(), "Saved the selectors in %s.\n", present.Printable(filepath.Join(t.out.dir, selectorFolder)))
 	own, _ := os.Stat(t.study)
 	if out, err := os.Stat(t.out.dir); err == nil && os.SameFile(own, out) {
-		return refreshReport(cmd, t.out.dir)
+		return (&conductor{dir: t.out.dir}).refreshReport(cmd, nil)
 	}
 	return t.out.publish(cmd, &present.Contents{Chapters: result.chapters(), JSON: result, Warnings: result.Warnings}, t.opt.Seed, t.in.digests())
 }

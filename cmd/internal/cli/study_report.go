@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -25,16 +24,12 @@ func writeReport(cmd *cobra.Command, dir string, c *present.Contents, g *study.G
 		inputs = append(inputs, present.Input{Path: "outcomes.csv", SHA256: digestOf(filepath.Join(dir, "outcomes.csv"))})
 	}
 	c.Provenance = provenance(cmd, seed, inputs)
-	addChaptersWith(cmd, c, dir, g, d)
+	addChapters(cmd, c, dir, g, d)
 	return present.Write(cmd.Context(), dir, c)
 }
 
 // refreshReport writes the report in a study's folder again, with all that it holds.
-func refreshReport(cmd *cobra.Command, dir string) error {
-	return (&conductor{dir: dir}).refreshReport(cmd, nil)
-}
-
-// refreshReport takes the deployment that was just printed, if there is one.
+// It takes the deployment that was just printed, if there is one.
 func (c *conductor) refreshReport(cmd *cobra.Command, d *deployOutput) error {
 	contents := &present.Contents{}
 	g, err := study.ReadGates(c.dir)
@@ -56,8 +51,5 @@ func (c *conductor) refreshReport(cmd *cobra.Command, d *deployOutput) error {
 		}
 	}
 	warnings, err := writeReport(cmd, c.dir, contents, g, d)
-	if warn(cmd, warnings); err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with figures/ and tables/ beside it.\n", present.Printable(filepath.Join(c.dir, "report.html")))
-	}
-	return err
+	return announce(cmd, c.dir, warnings, err)
 }
