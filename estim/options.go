@@ -85,23 +85,6 @@ func (t Thresholds) Verdict(iv Interval) Verdict {
 	return Inconclusive
 }
 
-// Evidence is what a study showed beyond its outcome table.
-type Evidence struct {
-	FidelityFailed bool `json:"fidelity_failed"` // Forks were not shown to be equivalent.
-	AuditShort     bool `json:"audit_short"`     // The detector's audit fell short.
-	SimulatorOnly  bool `json:"simulator_only"`  // No emulator or device took part.
-
-	// EpisodesLost is set if too many episodes broke down before they gave a point.
-	EpisodesLost bool `json:"episodes_lost"`
-
-	// Unfinished is set for a study that stopped early, and has taken no declared look at these data.
-	Unfinished bool `json:"unfinished"`
-
-	// Partial is set if the evidence does not vouch for every row, or if the rule
-	// is not the one that was declared. The verdict is then provisional.
-	Partial bool `json:"partial"`
-}
-
 // GapOptions control [Gap]. Start from [DefaultGapOptions].
 type GapOptions struct {
 	Resampling
@@ -111,6 +94,13 @@ type GapOptions struct {
 	// what tasks that the sample missed could add. It is raised toward 1 as far
 	// as points have one replicate, since a task may then show nothing.
 	TaskCap float64 `json:"task_cap"`
+
+	// Deterministic declares that a rerun of a cell cannot differ. One replicate
+	// then suffices, and replicates that are copies do not block a Go.
+	Deterministic bool `json:"deterministic"`
+
+	// Absent says what absent and short cells are.
+	Absent Absence `json:"absent"`
 
 	// Looks is the number of times that the study will be analysed as it
 	// grows. Each look gets an equal share of the error.
@@ -159,7 +149,7 @@ func DefaultGapOptions() GapOptions {
 	return GapOptions{
 		Resampling: Resampling{Scheme: bootstrap.Task, Level: 0.95},
 		Thresholds: Thresholds{Go: 0.08, GoLower: 0.03, Kill: 0.03},
-		TaskCap:    0.8, Looks: 1, MainStrata: []string{"agent", "benchmark"},
+		TaskCap:    0.8, Absent: AbsentLost, Looks: 1, MainStrata: []string{"agent", "benchmark"},
 		Lambda: 0.005, Mu: 1, Cost: outcome.Steps, Epsilon: 0.05,
 	}
 }
@@ -198,7 +188,7 @@ func (o GapOptions) Check() error {
 			return inputError("main strata cannot come from %q; use agent, benchmark, app or family", column)
 		}
 	}
-	return cmp.Or(o.check(), o.Scope.check())
+	return cmp.Or(o.check(), o.Absent.Check(), o.Scope.check())
 }
 
 // gapTail is the error of each end of the headroom's interval at this look.

@@ -41,6 +41,16 @@ func (r *GapResult) judge(blind []string) {
 	if evidence != nil && evidence.EpisodesLost {
 		r.veto("Too many episodes broke down before they gave a point, and they may differ from the rest. Rerun them.")
 	}
+	if evidence != nil && r.Verdict == Kill {
+		for _, reason := range evidence.Blind {
+			r.veto("%s", reason)
+		}
+	}
+	if evidence != nil {
+		for _, fault := range evidence.Faults {
+			r.veto("%s", fault)
+		}
+	}
 	if evidence != nil && evidence.Unfinished {
 		r.Reasons, r.Lacking = nil, []Lack{}
 		r.veto("The study has not run to its end, and took no declared look here. Finish it.")

@@ -96,6 +96,7 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 // completeShared does so for the flags that mean the same in every command.
 func completeShared(cmd *cobra.Command) {
 	completeWith(cmd, "resample", "task", "task-seed", "seed")
+	completeWith(cmd, "absent", string(estim.AbsentLost), string(estim.AbsentByDesign))
 	completeWith(cmd, "keep", "first", "last")
 	completeWith(cmd, "cost", "steps", "llm_calls", "tokens", "latency_ms")
 	completeWith(cmd, "world", everyWorld()...)
@@ -111,6 +112,10 @@ func addResamplingFlags(flags *pflag.FlagSet, r *estim.Resampling) {
 	flags.Float64Var(&r.Level, "level", r.Level, "confidence level, as a fraction")
 	flags.IntVar(&r.Workers, "workers", 0, "number of workers, which never changes a result (default one a core)")
 	addSeedFlag(flags, &r.Seed)
+}
+
+func addAbsentFlag(flags *pflag.FlagSet, absent *estim.Absence) {
+	flags.StringVar((*string)(absent), "absent", string(estim.AbsentLost), "what rows that the table lacks are: lost, or by-design")
 }
 
 // addRuleFlags adds the flags of the Go / Kill rule. The function that it

@@ -87,6 +87,7 @@ func ruleFields(o *estim.GapOptions) []ruleField {
 		{"go", &o.Thresholds.Go}, {"go-lower", &o.Thresholds.GoLower}, {"kill", &o.Thresholds.Kill}, {"level", &o.Level},
 		{"task-cap", &o.TaskCap}, {"looks", &o.Looks}, {"main-strata", &o.MainStrata}, {"resample", &o.Scheme},
 		{"lambda", &o.Lambda}, {"mu", &o.Mu}, {"rng-seed", &o.Seed},
+		{"deterministic", &o.Deterministic}, {"absent", &o.Absent},
 	}
 }
 
@@ -122,14 +123,11 @@ func (s *studyFolders) applyRule(flags *pflag.FlagSet, opt *estim.GapOptions) er
 		s.warnings = append(s.warnings, fmt.Sprintf("With %s, this is not the rule that the study declared.", strings.Join(slices.Compact(departures), " and ")))
 	}
 
-	all := &estim.Evidence{SimulatorOnly: true, Partial: s.bare || departures != nil}
+	all := estim.Evidence{SimulatorOnly: true, Partial: s.bare || departures != nil}
 	for _, g := range s.gates {
-		e := g.Rule.Evidence
-		all.FidelityFailed, all.AuditShort = all.FidelityFailed || e.FidelityFailed, all.AuditShort || e.AuditShort
-		all.EpisodesLost = all.EpisodesLost || e.EpisodesLost
-		all.Unfinished, all.SimulatorOnly = all.Unfinished || e.Unfinished, all.SimulatorOnly && e.SimulatorOnly
+		all = all.Join(*g.Rule.Evidence)
 	}
-	opt.Evidence = all
+	opt.Evidence = &all
 	return nil
 }
 

@@ -91,6 +91,8 @@ func newAnalysis(cmd *cobra.Command) *analysis {
 	flags.IntVar(&a.points, "points", defaultPoints, "the most points of a study that the report lets a reader open")
 	flags.StringVar(&a.cells, "cells", "", "write each cell's success rate, raw and shrunk, to this CSV `file`")
 	a.completeRule = addRuleFlags(flags, opt)
+	flags.BoolVar(&opt.Deterministic, "deterministic", false, "declare that a rerun of a cell cannot differ")
+	addAbsentFlag(flags, &opt.Absent)
 	flags.StringSliceVar(&opt.MainStrata, "main-strata", opt.MainStrata, "columns whose every value must earn a Kill: agent, benchmark, app, family, or none")
 	addValueFlags(flags, opt)
 	addResamplingFlags(flags, &opt.Resampling)
