@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/internal/strict"
 )
 
@@ -63,6 +64,9 @@ func (p *Plan) text() (string, error) {
 	}
 	for _, part := range bare.parts() {
 		part.Connection = nil
+	}
+	if bare.Analysis.Resample == bootstrap.Task { // Studies that never named it keep their digest.
+		bare.Analysis.Resample = ""
 	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

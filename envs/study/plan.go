@@ -3,6 +3,7 @@ package study
 import (
 	"time"
 
+	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/envs/recovery"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/internal/strict"
@@ -163,6 +164,14 @@ type AnalysisPlan struct {
 
 	// Folds is the number of task folds for selectors.
 	Folds int `yaml:"folds"`
+
+	// Deterministic declares that a rerun of a branch cannot differ, so that one
+	// replicate suffices and copies are no fault.
+	Deterministic bool `yaml:"deterministic,omitempty"`
+
+	// Resample says what the verdict is about: new tasks like these with
+	// [bootstrap.Task], or these very tasks with [bootstrap.Seed].
+	Resample bootstrap.Scheme `yaml:"resample,omitempty"`
 }
 
 // The protocols that can be forked as baselines.
@@ -189,7 +198,7 @@ func DefaultPlan() *Plan {
 	p.Gates.Lost = 0.02
 	p.Analysis = AnalysisPlan{
 		Go: 8, GoLower: 3, Kill: 3, Level: rule.Level, TaskCap: rule.TaskCap, Looks: rule.Looks,
-		MainStrata: rule.MainStrata, Lambda: rule.Lambda, Mu: rule.Mu, Folds: 5,
+		MainStrata: rule.MainStrata, Lambda: rule.Lambda, Mu: rule.Mu, Folds: 5, Resample: rule.Scheme,
 	}
 	return p
 }
@@ -200,5 +209,6 @@ func (p *Plan) rule() estim.GapOptions {
 	o.Thresholds = estim.Thresholds{Go: a.Go / 100, GoLower: a.GoLower / 100, Kill: a.Kill / 100}
 	o.Level, o.TaskCap, o.Looks, o.Lambda, o.Mu, o.Seed = a.Level, a.TaskCap, a.Looks, a.Lambda, a.Mu, p.Seed
 	o.MainStrata = append([]string{}, a.MainStrata...)
+	o.Deterministic, o.Scheme = a.Deterministic, a.Resample
 	return o
 }

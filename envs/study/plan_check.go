@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/internal/deepen"
 )
@@ -56,6 +57,8 @@ func (p *Plan) check() error {
 		return p.errorAt("audit", "the audit samples none of what its gate needs, so it could never pass; give shares above 0")
 	case len(p.Tasks) == 0:
 		return p.errorAt("tasks", `tasks is empty; list some, or ["*"] for all`)
+	case a.Resample != bootstrap.Task && a.Resample != bootstrap.Seed:
+		return p.errorAt("analysis.resample", "analysis.resample is %q; use task for a verdict on new tasks like these, or seed for one on these very tasks", a.Resample)
 	case 0 < a.Go && a.Go < 0.5:
 		return p.errorAt("analysis.go", "analysis.go is in percentage points; for %g pp, write that", 100*a.Go)
 	case 0 < a.Kill && a.Kill < 0.1:

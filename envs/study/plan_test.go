@@ -41,6 +41,7 @@ func TestBadStudyFilesNameTheirLine(t *testing.T) {
 		"audit: {quiet: .nan}":                            "give a fraction",
 		"analysis: {go: 0.08}":                            "for 8 pp",
 		"analysis: {level: 95}":                           "such as 0.95",
+		"analysis: {resample: task-seed}":                 "s.yaml:2: analysis.resample is",
 		"forkgap_format: 2\nnews: 1":                      "upgrade",
 		"---\nseeds: 2":                                   "second document",
 	} {
