@@ -105,7 +105,7 @@ func TestAStoredPilotOpensWhole(t *testing.T) {
 func TestForeignFilesAreRefusedAndKept(t *testing.T) {
 	bank := []byte(readFile(t, "testdata/v1/bank.sqlite"))
 	newer, foreign := bytes.Clone(bank), bytes.Clone(bank)
-	newer[63], foreign[68] = 2, 0 // SQLite's header holds the user's version, and the application's ID.
+	newer[63], foreign[68] = 99, 0 // SQLite's header holds the user's version, and the application's ID.
 	for want, content := range map[string][]byte{"upgrade": newer, "not a forkgap bank": foreign, "is not a database": []byte(strings.Repeat("text ", 99)), "damaged": bank[:len(bank)/2]} {
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, "bank.sqlite"), content, 0o600); err != nil {

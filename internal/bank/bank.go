@@ -29,7 +29,7 @@ const File = "bank.sqlite"
 
 const (
 	// Format is the version of the schema and of the blobs in it.
-	Format = 1
+	Format = 2
 
 	// applicationID spells "fgap" in the file's header.
 	applicationID = 0x66676170
@@ -133,11 +133,15 @@ func (b *Bank) prepare(mode Mode) error {
 		return fmt.Errorf("%w: %s is not a forkgap bank; name another folder", ErrUnusable, b.path)
 	case format > Format:
 		return fmt.Errorf("%w: %s has format %d, and this forkgap reads up to %d; upgrade it", ErrUnusable, b.path, format, Format)
+	case mode == Read && format == 1:
+		return b.script(viewFormat1 + "BEGIN; SELECT count(*) FROM versions")
 	case mode == Read:
 		return b.script("BEGIN; SELECT count(*) FROM versions")
 	}
-	if err := b.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"); err != nil || tables > 0 {
+	if err := b.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"); err != nil || format == Format {
 		return err
+	} else if tables > 0 {
+		return b.script("BEGIN;" + migrateFormat1 + "COMMIT")
 	}
 	return b.script(fmt.Sprintf("BEGIN; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", schema, applicationID, Format))
 }

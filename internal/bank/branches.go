@@ -1,6 +1,10 @@
 package bank
 
-import "github.com/forkgap/forkgap/envs"
+import (
+	"encoding/json"
+
+	"github.com/forkgap/forkgap/envs"
+)
 
 // A Cell names a branch at its point. Replicates count from 1.
 type Cell struct {
@@ -25,6 +29,9 @@ type Branch struct {
 	Replayed bool   `json:"replayed,omitempty"`
 	Error    string `json:"error,omitempty"`
 
+	// Health is the runner's record of how the rollout went. Format 1 had none.
+	Health json.RawMessage `json:"health,omitempty"`
+
 	// These are stored if given, but [Bank.Branches] does not read them back.
 	Trajectory []Step  `json:"trajectory,omitempty"`
 	Review     *Review `json:"review,omitempty"`
@@ -39,11 +46,11 @@ type Step struct {
 
 // PutBranch stores a branch, unless one without an error is there.
 func (b *Bank) PutBranch(point int64, r *Branch) error {
-	err := b.exec(`INSERT INTO branches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-		(success, side_effects, timeout, steps, calls, tokens, millis, replayed, error) = (excluded.success, excluded.side_effects,
-		excluded.timeout, excluded.steps, excluded.calls, excluded.tokens, excluded.millis, excluded.replayed, excluded.error)
+	err := b.exec(`INSERT INTO branches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+		(success, side_effects, timeout, steps, calls, tokens, millis, replayed, error, health) = (excluded.success, excluded.side_effects,
+		excluded.timeout, excluded.steps, excluded.calls, excluded.tokens, excluded.millis, excluded.replayed, excluded.error, excluded.health)
 		WHERE error != ''`,
-		point, r.Action, r.Replicate, r.Success, text(&r.SideEffects), r.Timeout, r.Steps, r.Calls, r.Tokens, r.Millis, r.Replayed, r.Error)
+		point, r.Action, r.Replicate, r.Success, text(&r.SideEffects), r.Timeout, r.Steps, r.Calls, r.Tokens, r.Millis, r.Replayed, r.Error, text(&r.Health))
 	if len(r.Trajectory) > 0 {
 		err = b.exec("INSERT OR IGNORE INTO trajectories VALUES (?, ?, ?, ?)", point, r.Action, r.Replicate, blob(&r.Trajectory))
 	}
@@ -57,9 +64,9 @@ func (b *Bank) PutBranch(point int64, r *Branch) error {
 
 // Branches lists a point's branches, by action and replicate.
 func (b *Bank) Branches(point int64) ([]Branch, error) {
-	return all(b, `SELECT action, replicate, success, side_effects, timeout, steps, calls, tokens, millis, replayed, error
+	return all(b, `SELECT action, replicate, success, side_effects, timeout, steps, calls, tokens, millis, replayed, error, health
 		FROM branches WHERE point = ? ORDER BY action, replicate`, []any{point}, func(r *Branch) []any {
-		return []any{&r.Action, &r.Replicate, &r.Success, text(&r.SideEffects), &r.Timeout, &r.Steps, &r.Calls, &r.Tokens, &r.Millis, &r.Replayed, &r.Error}
+		return []any{&r.Action, &r.Replicate, &r.Success, text(&r.SideEffects), &r.Timeout, &r.Steps, &r.Calls, &r.Tokens, &r.Millis, &r.Replayed, &r.Error, text(&r.Health)}
 	})
 }
 

@@ -3,6 +3,7 @@ package bank
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 
 	"github.com/forkgap/forkgap/envs"
 )
@@ -32,6 +33,9 @@ type Episode struct {
 	Cost          envs.Cost
 	Error         string
 	Transitions   []Transition
+
+	// Health is as for a [Branch].
+	Health json.RawMessage `json:",omitempty"`
 }
 
 // A Transition is one that is kept, for the audit or as a point.
@@ -94,13 +98,21 @@ func (b *Bank) Collected(k Key) (whole, failed bool, err error) {
 	return found && !failed, failed, err
 }
 
+// Episodes lists every episode, without its transitions, by layer, agent, task and seed.
+func (b *Bank) Episodes() ([]Episode, error) {
+	return all(b, `SELECT layer, agent, task, seed, alerts, quiet, calls, tokens, error, health
+		FROM episodes ORDER BY layer, agent, task, seed`, nil, func(e *Episode) []any {
+		return []any{&e.Layer, &e.Agent, &e.Task, &e.Seed, &e.Alerts, &e.Quiet, &e.Cost.Calls, &e.Cost.Tokens, &e.Error, text(&e.Health)}
+	})
+}
+
 // PutEpisode stores an episode, unless one without an error is there.
 func (b *Bank) PutEpisode(e *Episode) error {
 	if whole, _, err := b.Collected(e.Key); whole || err != nil {
 		return err
 	}
-	episode, err := b.write("INSERT OR REPLACE INTO episodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		e.Layer, e.Agent, e.Task, e.Seed, e.Alerts, e.Quiet, e.Cost.Calls, e.Cost.Tokens, e.Error)
+	episode, err := b.write("INSERT OR REPLACE INTO episodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		e.Layer, e.Agent, e.Task, e.Seed, e.Alerts, e.Quiet, e.Cost.Calls, e.Cost.Tokens, e.Error, text(&e.Health))
 	for i := 0; i < len(e.Transitions) && err == nil; i++ {
 		err = b.putTransition(episode, &e.Transitions[i])
 	}

@@ -1,4 +1,4 @@
--- Format 1. TEXT columns marked JSON hold just that; BLOB columns marked JSON
+-- Format 2. TEXT columns marked JSON hold just that; BLOB columns marked JSON
 -- hold it in one Zstandard frame.
 
 -- The study as it was registered (number 0), and each amendment.
@@ -38,6 +38,7 @@ CREATE TABLE episodes (
   calls  INTEGER NOT NULL,
   tokens INTEGER NOT NULL,
   error  TEXT NOT NULL,
+  health TEXT,                        -- JSON: how the agent behaved. Format 1 did not record it.
   UNIQUE (layer, agent, task, seed)
 );
 
@@ -95,6 +96,7 @@ CREATE TABLE branches (
   millis       INTEGER NOT NULL,
   replayed     INTEGER NOT NULL,      -- Its start was rebuilt by replay.
   error        TEXT NOT NULL,
+  health       TEXT,                  -- JSON, as for episodes.
   PRIMARY KEY (point, action, replicate)
 ) WITHOUT ROWID;
 
@@ -135,5 +137,6 @@ CREATE TABLE trials (
   seed    INTEGER NOT NULL,
   error   TEXT NOT NULL,
   result  TEXT,                       -- JSON: the judgement, the costs and what the arm noted.
+  health  TEXT,                       -- JSON, as for episodes.
   PRIMARY KEY (arm, version, agent, task, seed)
 ) WITHOUT ROWID

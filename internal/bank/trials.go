@@ -1,6 +1,10 @@
 package bank
 
-import "github.com/forkgap/forkgap/envs"
+import (
+	"encoding/json"
+
+	"github.com/forkgap/forkgap/envs"
+)
 
 // Deployed is the layer of trials, whose instances no fork study has met.
 const Deployed Layer = "deployed"
@@ -12,6 +16,9 @@ type Trial struct {
 	Version string       `json:"version"`
 	Error   string       `json:"error,omitempty"`
 	Result  *TrialResult `json:"result,omitempty"` // Nil after an error.
+
+	// Health is as for a [Branch].
+	Health json.RawMessage `json:"health,omitempty"`
 }
 
 // A TrialResult is how a trial ended.
@@ -24,15 +31,15 @@ type TrialResult struct {
 
 // PutTrial stores a trial, unless one without an error is there.
 func (b *Bank) PutTrial(t *Trial) error {
-	return b.exec(`INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET error = excluded.error, result = excluded.result WHERE error != ''`,
-		t.Arm, t.Version, t.Agent, t.Task, t.Seed, t.Error, text(&t.Result))
+	return b.exec(`INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET error = excluded.error, result = excluded.result, health = excluded.health WHERE error != ''`,
+		t.Arm, t.Version, t.Agent, t.Task, t.Seed, t.Error, text(&t.Result), text(&t.Health))
 }
 
-// ReadTrial fills in the error and the result of a trial, and reports whether it is stored.
+// ReadTrial fills in the error, the result and the health of a trial, and reports whether it is stored.
 func (b *Bank) ReadTrial(t *Trial) (found bool, err error) {
-	return b.one("SELECT error, result FROM trials WHERE arm = ? AND version = ? AND agent = ? AND task = ? AND seed = ?",
-		[]any{t.Arm, t.Version, t.Agent, t.Task, t.Seed}, &t.Error, text(&t.Result))
+	return b.one("SELECT error, result, health FROM trials WHERE arm = ? AND version = ? AND agent = ? AND task = ? AND seed = ?",
+		[]any{t.Arm, t.Version, t.Agent, t.Task, t.Seed}, &t.Error, text(&t.Result), text(&t.Health))
 }
 
 // DeployedSeeds returns the seeds that were last asked for, and the highest that is stored.
