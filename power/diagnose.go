@@ -38,15 +38,15 @@ type Diagnosis struct {
 	Kill         Rate `json:"kill"`
 	Inconclusive Rate `json:"inconclusive"`
 	Clears       Rate `json:"clears"`   // See [GoalClears].
-	Coverage     Rate `json:"coverage"` // The interval holds the true gap.
+	Coverage     Rate `json:"coverage"` // The interval holds the study's Truth.
 
-	Bias  estim.Interval `json:"bias"`  // The estimate less the true gap.
+	Bias  estim.Interval `json:"bias"`  // The estimate less the study's Truth.
 	Width estim.Interval `json:"width"` // Of the interval.
 }
 
 // Diagnose sums up the studies of [Simulate].
 func Diagnose(ctx context.Context, w World, d Design, opt Options) (*Diagnosis, error) {
-	l, err := newLab(w, d, opt)
+	l, err := newJudgingLab(w, d, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +54,14 @@ func Diagnose(ctx context.Context, w World, d Design, opt Options) (*Diagnosis, 
 	if err != nil {
 		return nil, err
 	}
-	gap := estim.Number(w.Gap)
 	return &Diagnosis{
 		World: l.world, Design: l.design,
 		Go:           l.rate(studies, l.achieves(GoalGo)),
 		Kill:         l.rate(studies, l.achieves(GoalKill)),
 		Inconclusive: l.rate(studies, func(s Study) bool { return s.Verdict == estim.Inconclusive }),
 		Clears:       l.rate(studies, l.achieves(GoalClears)),
-		Coverage:     l.rate(studies, func(s Study) bool { return s.Lower <= gap && gap <= s.Upper }),
-		Bias:         meanOf(studies, func(s Study) estim.Number { return s.Estimate - gap }),
+		Coverage:     l.rate(studies, func(s Study) bool { return s.Lower <= s.Truth && s.Truth <= s.Upper }),
+		Bias:         meanOf(studies, func(s Study) estim.Number { return s.Estimate - s.Truth }),
 		Width:        meanOf(studies, func(s Study) estim.Number { return s.Upper - s.Lower }),
 	}, nil
 }

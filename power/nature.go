@@ -11,7 +11,7 @@ import (
 // A nature is everything that decides a point's values. A named world has one,
 // and a world fitted to a pilot has many.
 type nature struct {
-	kind    Kind // Never Sharp, which is Diffuse with other numbers.
+	kind    Kind // Never Sharp or Leader, which are Diffuse with other numbers.
 	names   []string
 	effects []float64 // By macro, on the logit scale.
 
@@ -24,8 +24,12 @@ type nature struct {
 
 	// knob sets the headroom. It is the interaction's standard deviation in
 	// Diffuse, the share of special points or tasks in Sparse and Clustered,
-	// and the good macro's success rate in Rare.
+	// and the good macro's success rate in Rare. In Mixed it raises the share of
+	// special tasks up to mixedShare, and from there on that success rate.
 	knob float64
+
+	// forecast is set where studies are judged against their own tasks' headroom.
+	forecast func(task *term) outlook
 }
 
 // A pattern is a set of feasible macros, and the share of points that have it.
@@ -38,7 +42,8 @@ type pattern struct {
 type macro struct {
 	name   string
 	effect float64
-	mask   int // The bit of a point's masks that makes it infeasible, if any.
+	behind float64 // How far it is behind the best macro in Leader, in logits.
+	mask   int     // The bit of a point's masks that makes it infeasible, if any.
 }
 
 // A point's masks are a set of these bits.
@@ -51,40 +56,37 @@ const (
 // standardMacros are the seven of the study protocol. The best can be masked,
 // so that the best ranking has more than one step.
 var standardMacros = []macro{
-	{"continue", 0, 0},
-	{"retry", 0.1, irreversible},
-	{"wait", 0.05, 0},
-	{"dismiss", -0.1, noOverlay},
-	{"reground", -0.05, irreversible},
-	{"back", -0.2, 0},
-	{"replan", -0.3, 0},
+	{"continue", 0, 1.4, 0},
+	{"retry", 0.1, 0, irreversible},
+	{"wait", 0.05, 1, 0},
+	{"dismiss", -0.1, 2.4, noOverlay},
+	{"reground", -0.05, 2, irreversible},
+	{"back", -0.2, 3, 0},
+	{"replan", -0.3, 4, 0},
 }
 
 // nature returns that of a named world with n macros. Beyond the seventh they
-// repeat the standard effects.
+// repeat the standard effects, except that Leader keeps a single leader.
 func (w World) nature(n int) nature {
 	w = w.complete()
 	nat := nature{
 		kind: w.Kind, taskSD: 1.2, pointSD: 1.2, sharing: w.SharedSeeds, alertRate: w.AlertRate,
 		dead: w.Dead, sideEffects: w.SideEffects, contrast: w.Contrast, steps: w.Steps,
 	}
-	scale := map[Kind]float64{Diffuse: 1, Sharp: 3}[w.Kind]
-	if w.Tied {
-		scale = 0
-	}
-	if w.Kind == Sharp {
-		nat.kind, nat.taskSD, nat.pointSD = Diffuse, 6, 6
+	if sd, ok := map[Kind]float64{Sharp: 6, Leader: 2.8}[w.Kind]; ok {
+		nat.kind, nat.taskSD, nat.pointSD = Diffuse, sd, sd
 	}
 
 	macros := make([]macro, n)
 	for i := range macros {
 		if macros[i] = standardMacros[i%len(standardMacros)]; i >= len(standardMacros) {
 			macros[i].name, macros[i].mask = fmt.Sprintf("macro%02d", i+1), 0
+			macros[i].behind = max(macros[i].behind, 1)
 		}
 	}
 	slices.SortFunc(macros, func(a, b macro) int { return strings.Compare(a.name, b.name) })
 	for _, m := range macros {
-		nat.names, nat.effects = append(nat.names, m.name), append(nat.effects, scale*m.effect)
+		nat.names, nat.effects = append(nat.names, m.name), append(nat.effects, w.effect(m))
 	}
 
 	for masks := range maskSets {
@@ -106,12 +108,43 @@ func (w World) nature(n int) nature {
 	return nat
 }
 
+// effect returns a macro's effect in a named world, on the logit scale.
+func (w World) effect(m macro) float64 {
+	if w.Tied {
+		return 0
+	}
+	return map[Kind]float64{Diffuse: m.effect, Sharp: 3 * m.effect, Leader: -m.behind}[w.Kind]
+}
+
 const (
 	usualContrast = 0.8
+
+	// mixedShare is the share of special tasks in Mixed.
+	mixedShare = 0.02
 
 	// taskShare is the part of the interaction's variance that belongs to the task.
 	taskShare = 0.3
 )
+
+// specialShare returns the chance that a point or a task is special.
+func (n *nature) specialShare() float64 {
+	if n.kind == Mixed {
+		return min(n.knob, mixedShare)
+	}
+	return n.knob
+}
+
+// thinRate returns the good macro's success rate in Rare, and outside the special
+// tasks of Mixed.
+func (n *nature) thinRate() float64 {
+	if n.kind == Mixed {
+		return max(n.knob-mixedShare, 0) / (1 - mixedShare)
+	}
+	return n.knob
+}
+
+// alive returns the share of success that dead points and side effects leave.
+func (n *nature) alive() float64 { return (1 - n.dead) * (1 - n.sideEffects) }
 
 // feasible returns the mean number of feasible macros.
 func (n *nature) feasible() float64 {
@@ -145,7 +178,7 @@ type term struct {
 }
 
 func (n *nature) drawTerm(t *term, r *rand.Rand) {
-	t.difficulty, t.special, t.good = r.NormFloat64(), r.Float64() < n.knob, r.IntN(len(n.effects))
+	t.difficulty, t.special, t.good = r.NormFloat64(), r.Float64() < n.specialShare(), r.IntN(len(n.effects))
 	t.interaction = append(t.interaction[:0], make([]float64, len(n.effects))...)
 	if n.kind == Diffuse && n.knob > 0 {
 		for a := range t.interaction {
@@ -159,7 +192,7 @@ func (n *nature) drawTerm(t *term, r *rand.Rand) {
 func (n *nature) appendValues(values []float64, task, point *term, feasible []bool, r *rand.Rand) []float64 {
 	n.drawTerm(point, r)
 	dead, owner := r.Float64() < n.dead, point
-	if n.kind == Clustered {
+	if n.kind == Clustered || n.kind == Mixed && task.special {
 		owner = task
 	}
 	logit := n.level + n.taskSD*task.difficulty + n.pointSD*point.difficulty
@@ -172,8 +205,10 @@ func (n *nature) appendValues(values []float64, task, point *term, feasible []bo
 		case !feasible[a]:
 			q = math.NaN()
 		case dead:
-		case n.kind == Rare:
-			q = n.knob * good
+		case n.kind == Mixed && task.special:
+			q = n.contrast * good
+		case n.kind == Rare || n.kind == Mixed:
+			q = n.thinRate() * good
 		case n.kind != Diffuse && owner.special:
 			q = 0.5 + n.contrast*(good-0.5)
 		default:

@@ -9,7 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/parallel"
 	"github.com/forkgap/forkgap/internal/rng"
 )
@@ -44,6 +46,10 @@ func (o Options) check() error {
 	return o.Rule.Check()
 }
 
+// TheseTasks reports whether studies speak of their own tasks on new seeds, and
+// not of new tasks like them. The rule declares that by resampling seeds.
+func (o Options) TheseTasks() bool { return o.Rule.Scheme == bootstrap.Seed }
+
 // each runs n studies on every core, each with the seed that path and its own
 // number give. A study can end the run early by returning false. If studies
 // fail, the error is that of the first.
@@ -71,6 +77,11 @@ type Study struct {
 	estim.Headroom
 	Verdict estim.Verdict
 
+	// Truth is the headroom that the study estimates. That is the world's gap,
+	// unless [Options.TheseTasks]. Then it is the headroom of the tasks that gave
+	// the study a point, on new seeds, over those tasks' own best ranking.
+	Truth estim.Number
+
 	// NearBest is the greatest share of points at which any one macro is near
 	// the best. Like the textbook intervals, it needs the scope Estimators.
 	NearBest estim.Number
@@ -82,7 +93,7 @@ type Study struct {
 //
 // The rule's scope is taken as VerdictOnly unless it is Estimators.
 func Simulate(ctx context.Context, w World, d Design, opt Options) ([]Study, error) {
-	l, err := newLab(w, d, opt)
+	l, err := newJudgingLab(w, d, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +109,10 @@ type lab struct {
 
 	natures []nature
 	tuned   map[float64][]nature
+
+	// ownTruth has each study's Truth worked out from its own tasks. A search only
+	// counts verdicts, and spares that time.
+	ownTruth bool
 
 	// memo, if set, holds a Study for each studyKey that has been run under
 	// these options.
@@ -125,10 +140,24 @@ func newLab(w World, d Design, opt Options) (*lab, error) {
 	return &lab{Options: opt, world: w.complete(), design: d, natures: natures, tuned: map[float64][]nature{}}, nil
 }
 
+// newJudgingLab returns a lab whose studies have the Truth of the rule's scope.
+func newJudgingLab(w World, d Design, opt Options) (*lab, error) {
+	l, err := newLab(w, d, opt)
+	if err != nil {
+		return nil, err
+	}
+	l.ownTruth = opt.TheseTasks()
+	return l, nil
+}
+
 func (l *lab) at(gap float64) ([]nature, error) {
 	if l.tuned[gap] == nil {
 		natures, errs := slices.Clone(l.natures), make([]error, len(l.natures))
-		parallel.Each(len(natures), l.Rule.Workers, func(i int) { errs[i] = natures[i].tune(gap) })
+		parallel.Each(len(natures), l.Rule.Workers, func(i int) {
+			if errs[i] = natures[i].tune(gap); l.ownTruth {
+				natures[i].forecast = natures[i].forecaster()
+			}
+		})
 		if err := cmp.Or(errs...); err != nil {
 			return nil, err
 		}
@@ -150,8 +179,8 @@ func (l *lab) run(ctx context.Context, gap float64, d Design, n int, path []uint
 	growers := sync.Pool{New: func() any { return newGrower(d) }}
 	stage := fmt.Sprintf("%s%s world, %.3g pp, %s", l.stage, l.world.Kind, 100*gap, d.size())
 	w := l.world
-	if w.Gap = gap; gap == 0 && w.Kind == Clustered {
-		w.Kind = Sparse // Without special tasks, it is the same world.
+	if w.Gap = gap; gap == 0 { // Without special tasks, these pairs are the same world.
+		w.Kind = cmp.Or(map[Kind]Kind{Clustered: Sparse, Mixed: Rare}[w.Kind], w.Kind)
 	}
 	return l.each(ctx, stage, n, path, func(i int, seed uint64) (bool, error) {
 		key := studyKey{w, d, seed}
@@ -162,7 +191,11 @@ func (l *lab) run(ctx context.Context, gap float64, d Design, n int, path []uint
 		}
 		g := growers.Get().(*grower)
 		defer growers.Put(g)
-		s, err := l.study(g, &natures[i%len(natures)], seed)
+		table, err := g.grow(&natures[i%len(natures)], seed)
+		if err != nil {
+			return false, err
+		}
+		s, err := l.analyse(g, table, gap, seed)
 		if err != nil {
 			return false, err
 		}
@@ -173,11 +206,8 @@ func (l *lab) run(ctx context.Context, gap float64, d Design, n int, path []uint
 	})
 }
 
-func (l *lab) study(g *grower, n *nature, seed uint64) (Study, error) {
-	table, err := g.grow(n, seed)
-	if err != nil {
-		return Study{}, err
-	}
+// analyse runs the estimator on the table that g drew last, in a world of that gap.
+func (l *lab) analyse(g *grower, table *outcome.Table, gap float64, seed uint64) (Study, error) {
 	rule := l.Rule
 	rule.Seed, rule.Workers = rng.Derive(seed, streamAnalysis), 1
 	r, err := estim.Gap(table, rule)
@@ -187,7 +217,10 @@ func (l *lab) study(g *grower, n *nature, seed uint64) (Study, error) {
 	if !r.Upper.Known() {
 		return Study{}, inputError("a study of %s had points in only one task, and so no interval; run more tasks, or raise the alert rate", g.size())
 	}
-	s := Study{Headroom: r.Headroom, Verdict: r.Verdict, NearBest: unknown}
+	s := Study{Headroom: r.Headroom, Verdict: r.Verdict, Truth: estim.Number(gap), NearBest: unknown}
+	if l.ownTruth {
+		s.Truth = estim.Number(g.ownHeadroom())
+	}
 	if r.Descriptive != nil {
 		s.NearBest = slices.Max(slices.Collect(maps.Values(r.Descriptive.NearBest)))
 	}

@@ -47,10 +47,16 @@ type grower struct {
 	q     []float64 // The chance of success, by point and macro; NaN if masked.
 	first []outcome.Row
 	luck  []uint32
+
+	task, point term // Scratch.
+
+	// outlooks sums over the tasks that have a point, if the nature has a forecast.
+	outlooks map[stratum]outlook
 }
 
 func newGrower(d Design) *grower {
 	g := &grower{Design: d, tasks: labels("task", d.Tasks), seeds: labels("", d.Seeds), agents: []string{""}, benchmarks: []string{""}}
+	g.outlooks = map[stratum]outlook{}
 	if d.Agents > 1 {
 		g.agents = labels("agent", d.Agents)
 	}
@@ -78,12 +84,55 @@ func labels(prefix string, n int) []string {
 }
 
 func (g *grower) grow(n *nature, seed uint64) (*outcome.Table, error) {
+	g.reset(n)
+	r := rng.New(seed, streamPoints)
+	for _, benchmark := range g.benchmarks {
+		for _, task := range g.tasks {
+			g.addTask(n, benchmark, task, g.agents, g.seeds, r)
+		}
+	}
+	return g.rollOutAll(seed)
+}
+
+// reset empties the table for a study of a nature.
+func (g *grower) reset(n *nature) {
 	t := &g.table
-	g.nature, t.SideEffects = n, n.sideEffects > 0
+	g.nature, g.q, t.Points, t.SideEffects = n, g.q[:0], t.Points[:0], n.sideEffects > 0
+	clear(g.outlooks)
 	for a, name := range n.names {
 		t.Actions[a].Name = name
 	}
-	if g.drawPoints(rng.New(seed, streamPoints)); len(t.Points) == 0 {
+}
+
+// addTask draws a task of a nature, and appends its points and their true values.
+func (g *grower) addTask(n *nature, benchmark, name string, agents, seeds []string, r *rand.Rand) {
+	n.drawTerm(&g.task, r)
+	first := len(g.table.Points)
+	for _, seed := range seeds {
+		for _, agent := range agents {
+			if r.Float64() < n.alertRate {
+				g.table.Points = append(g.table.Points, outcome.Point{Agent: agent, Benchmark: benchmark, Task: name, Seed: seed})
+				g.q = n.appendValues(g.q, &g.task, &g.point, n.drawPattern(r), r)
+			}
+		}
+	}
+	if n.forecast == nil {
+		return
+	}
+	own := n.forecast(&g.task)
+	for _, agent := range agents {
+		if slices.ContainsFunc(g.table.Points[first:], func(p outcome.Point) bool { return p.Agent == agent }) {
+			sum := g.outlooks[stratum{agent, benchmark}]
+			sum.add(1, own)
+			g.outlooks[stratum{agent, benchmark}] = sum
+		}
+	}
+}
+
+// rollOutAll draws the rows of the points that were added.
+func (g *grower) rollOutAll(seed uint64) (*outcome.Table, error) {
+	t := &g.table
+	if len(t.Points) == 0 {
 		return nil, inputError("no seed raised an alert; raise the alert rate, or run more tasks or seeds")
 	}
 	src, replicates := rng.Source(seed, streamRollouts), g.Replicates
@@ -101,25 +150,6 @@ func (g *grower) grow(n *nature, seed uint64) (*outcome.Table, error) {
 		g.drawSteps(rng.Source(seed, streamSteps))
 	}
 	return t, nil
-}
-
-// drawPoints sets the table's points and their true values.
-func (g *grower) drawPoints(r *rand.Rand) {
-	g.table.Points, g.q = g.table.Points[:0], g.q[:0]
-	var task, point term
-	for _, benchmark := range g.benchmarks {
-		for _, name := range g.tasks {
-			g.drawTerm(&task, r)
-			for _, seed := range g.seeds {
-				for _, agent := range g.agents {
-					if r.Float64() < g.alertRate {
-						g.table.Points = append(g.table.Points, outcome.Point{Agent: agent, Benchmark: benchmark, Task: name, Seed: seed})
-						g.q = g.appendValues(g.q, &task, &point, g.drawPattern(r), r)
-					}
-				}
-			}
-		}
-	}
 }
 
 // addRows appends a point's rows, with n replicates in each feasible cell. If

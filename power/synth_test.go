@@ -9,8 +9,6 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/stat/combin"
-
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/rng"
 )
@@ -35,20 +33,11 @@ func TestWorldsHaveTheGapAskedFor(t *testing.T) {
 			if err := n.tune(w.Gap); err != nil {
 				t.Fatal(err)
 			}
-			g.nature = &n
-			g.drawPoints(rng.New(1))
-			oracle, fixed := 0.0, 0.0
-			for q := range slices.Chunk(g.q, macros) {
-				oracle += slices.Max(slices.DeleteFunc(slices.Clone(q), math.IsNaN))
+			r := rng.New(1)
+			for _, task := range g.tasks {
+				g.addTask(&n, "", task, g.agents, g.seeds, r)
 			}
-			for _, ranking := range combin.Permutations(macros, 4) {
-				total := 0.0
-				for q := range slices.Chunk(g.q, macros) {
-					total += q[ranking[slices.IndexFunc(ranking, func(a int) bool { return !math.IsNaN(q[a]) })]]
-				}
-				fixed = max(fixed, total)
-			}
-			if got := (oracle - fixed) / points * (1 - w.SideEffects); math.Abs(got-w.Gap) > 0.004 {
+			if got := bruteHeadroom(g.q, macros) * (1 - w.SideEffects); math.Abs(got-w.Gap) > 0.004 {
 				t.Errorf("%+v has a gap of %.4f", w, got)
 			}
 		}

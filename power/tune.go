@@ -2,11 +2,9 @@ package power
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/integrate/quad"
-	"gonum.org/v1/gonum/interp"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // maxInteraction is a standard deviation of logits beyond which the headroom
@@ -49,67 +47,27 @@ type lead func(knob float64, effects []float64) float64
 func (n *nature) headroom() func(knob float64) float64 {
 	lead := n.linearLead
 	if n.kind == Diffuse {
-		lead = logitLead(math.Hypot(n.taskSD, n.pointSD))
+		lead = hurdle(math.Hypot(n.taskSD, n.pointSD)).lead()
 	}
+	logits := slices.Clone(n.effects)
+	floats.AddConst(n.level, logits)
 	return func(knob float64) float64 {
-		total := 0.0
-		for _, p := range n.patterns {
-			var effects []float64
-			for a, effect := range n.effects {
-				if p.feasible[a] {
-					effects = append(effects, n.level+effect)
-				}
-			}
-			if knob > 0 {
-				total += p.share * lead(knob, effects)
-			}
+		if knob == 0 {
+			return 0
 		}
-		return total * (1 - n.dead) * (1 - n.sideEffects)
+		return n.alive() * overPatterns(n.patterns, logits, func(feasible []float64) float64 { return lead(knob, feasible) })
 	}
 }
 
 // linearLead is for worlds with one good macro: the oracle finds it whenever it
 // is feasible, and a fixed ranking only by luck.
 func (n *nature) linearLead(knob float64, effects []float64) float64 {
-	if n.kind != Rare {
-		knob *= n.contrast
+	mean := knob * n.contrast // The good macro's mean lead.
+	switch n.kind {
+	case Rare:
+		mean = knob
+	case Mixed:
+		mean = min(knob, mixedShare)*n.contrast + max(knob-mixedShare, 0)
 	}
-	return knob * float64(len(effects)-1) / float64(len(n.effects))
-}
-
-// logitLead is for worlds where logit Q = difficulty + effect + knob * N(0, 1).
-//
-// A rollout succeeds if the last two terms exceed X, the sum of the normal
-// difficulty and a logistic variable. The lead is therefore the chance that X
-// lies above the best fixed macro's terms but not above every macro's.
-func logitLead(difficulty float64) lead {
-	reach := 7*difficulty + 15
-	xs := floats.Span(make([]float64, 401), -reach, reach)
-	ys := make([]float64, len(xs))
-	normal := distuv.Normal{Sigma: difficulty}
-	step := min(0.5, difficulty) // The trapezoid rule converges very fast on smooth bells.
-	for l := -25.0; l <= 25; l += step {
-		weight := step * expit(l) * expit(-l)
-		for i, x := range xs {
-			ys[i] += weight * normal.Prob(x-l)
-		}
-	}
-	var density interp.AkimaSpline
-	_ = density.Fit(xs, ys) // It never returns an error.
-
-	const nodes = 100
-	at, weights := make([]float64, nodes), make([]float64, nodes)
-	return func(knob float64, effects []float64) float64 {
-		best := floats.Max(effects)
-		quad.Legendre{}.FixedLocations(at, weights, max(best-7*knob, -reach), min(best+7*knob, reach))
-		sum := 0.0
-		for i, x := range at {
-			all := 1.0
-			for _, e := range effects {
-				all *= distuv.UnitNormal.CDF((x - e) / knob)
-			}
-			sum += weights[i] * density.Predict(x) * (distuv.UnitNormal.CDF((x-best)/knob) - all)
-		}
-		return sum
-	}
+	return mean * float64(len(effects)-1) / float64(len(n.effects))
 }

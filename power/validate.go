@@ -40,9 +40,12 @@ type CurvePoint struct {
 	Go   Rate    `json:"go"`
 	Kill Rate    `json:"kill"`
 
-	// Go is wrong up to the threshold of its lower end, and Kill from its own
-	// threshold on. These are set where that happened clearly more often than
-	// the level allows.
+	// Go is wrong where a study's Truth is at most the threshold of the lower end,
+	// and Kill where it is at least Kill's threshold. These are shares of all studies.
+	WrongGo   Rate `json:"wrong_go"`
+	WrongKill Rate `json:"wrong_kill"`
+
+	// These are set where that happened clearly more often than the level allows.
 	FalseGo   bool `json:"false_go"`
 	FalseKill bool `json:"false_kill"`
 }
@@ -65,7 +68,7 @@ const clearly = 0.001
 // same studies. It ignores w.Gap.
 func Validate(ctx context.Context, w World, d Design, gaps []float64, opt Options) (*Validation, error) {
 	w.Gap, opt.Rule.Scope = 0, estim.Estimators
-	l, err := newLab(w, d, opt)
+	l, err := newJudgingLab(w, d, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -88,11 +91,16 @@ func Validate(ctx context.Context, w World, d Design, gaps []float64, opt Option
 		}
 		for i := range v.Curves {
 			c := &v.Curves[i]
-			rate := func(verdict estim.Verdict) Rate {
-				return l.rate(studies, func(s Study) bool { return c.Rule.verdict(s, t) == verdict })
+			rate := func(verdict estim.Verdict, from, to float64) Rate {
+				return l.rate(studies, func(s Study) bool {
+					return c.Rule.verdict(s, t) == verdict && from <= float64(s.Truth) && float64(s.Truth) <= to
+				})
 			}
-			p := CurvePoint{Gap: w.Gap, Go: rate(estim.Go), Kill: rate(estim.Kill)}
-			p.FalseGo, p.FalseKill = p.Gap <= t.GoLower && tooOften(p.Go), p.Gap >= t.Kill && tooOften(p.Kill)
+			p := CurvePoint{
+				Gap: w.Gap, Go: rate(estim.Go, 0, 1), Kill: rate(estim.Kill, 0, 1),
+				WrongGo: rate(estim.Go, 0, t.GoLower), WrongKill: rate(estim.Kill, t.Kill, 1),
+			}
+			p.FalseGo, p.FalseKill = tooOften(p.WrongGo), tooOften(p.WrongKill)
 			c.Points = append(c.Points, p)
 		}
 	}

@@ -46,12 +46,20 @@ const (
 	// macro seldom succeeds, and the rest never do.
 	Rare Kind = "rare"
 
+	// Mixed is Rare, but in 2% of whole tasks one macro has 0.8 and the rest 0.
+	// Those tasks alone hold about 1.4 pp, so a smaller gap has fewer of them.
+	Mixed Kind = "mixed"
+
+	// Leader is Diffuse with more difficulty, and one macro that leads the others
+	// by 1 to 4 logits.
+	Leader Kind = "leader"
+
 	// Fitted is the kind of a world that [FitPilot] gives.
 	Fitted Kind = "pilot"
 )
 
-// Kinds lists the five kinds of named world.
-func Kinds() []Kind { return []Kind{Diffuse, Sharp, Sparse, Clustered, Rare} }
+// Kinds lists the kinds of named world.
+func Kinds() []Kind { return []Kind{Diffuse, Sharp, Sparse, Clustered, Rare, Mixed, Leader} }
 
 // A World is a population of points. Its shares are fractions. A field that is
 // left at zero has no effect, but AlertRate and Contrast then take their
@@ -83,8 +91,8 @@ type World struct {
 	// Tied removes the macro effects, so that all fixed policies are equal.
 	Tied bool `json:"tied"`
 
-	// Contrast is the lead of the one good macro in Sparse and Clustered.
-	// Zero means 0.8: 0.9 against 0.1.
+	// Contrast is the lead of the one good macro in Sparse, Clustered and Mixed.
+	// Zero means 0.8: 0.9 against 0.1, or in Mixed 0.8 against 0.
 	Contrast float64 `json:"contrast"`
 
 	// Steps is the mean length of a rollout. Zero records no steps.

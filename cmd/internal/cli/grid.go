@@ -31,7 +31,9 @@ const worldsHelp = `  diffuse    every point has a little headroom
   sharp      the same, with nearly deterministic rollouts
   sparse     actions tie at most points; at a few, one is far better
   clustered  as sparse, but those few are whole tasks
-  rare       at every point one action seldom succeeds, and the rest never do`
+  rare       at every point one action seldom succeeds, and the rest never do
+  mixed      as rare, and in 2% of whole tasks one action nearly always succeeds
+  leader     as diffuse, but one action is far better than the rest on average`
 
 func everyWorld() (names []string) {
 	for _, kind := range power.Kinds() {
@@ -45,7 +47,7 @@ func everyWorld() (names []string) {
 func (g *grid) addFlags(to *pflag.FlagSet, omit ...string) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags = false
-	flags.StringSliceVar(&g.worlds, "world", g.worlds, "diffuse, sharp, sparse, clustered or rare")
+	flags.StringSliceVar(&g.worlds, "world", g.worlds, "diffuse, sharp, sparse, clustered, rare, mixed or leader")
 	flags.Var(&g.gaps, "gap", "the population's true headroom")
 	flags.IntSliceVar(&g.tasks, "tasks", []int{116}, "tasks in each benchmark")
 	flags.IntSliceVar(&g.seeds, "seeds", []int{3}, "seeds run for each task")
@@ -63,7 +65,7 @@ func (g *grid) addFlags(to *pflag.FlagSet, omit ...string) {
 	fraction(&g.masks, "masks", 0, "the `fraction` of points that mask retry and reground, and likewise dismiss")
 	fraction(&g.dead, "dead", 0, "the `fraction` of points where everything fails")
 	fraction(&g.sideEffects, "side-effects", 0, "the `fraction` of rollouts that do harm")
-	fraction(&g.contrast, "contrast", 0.8, "the good action's lead in the sparse and clustered worlds, as a `fraction`")
+	fraction(&g.contrast, "contrast", 0.8, "the good action's lead in the sparse, clustered and mixed worlds, as a `fraction`")
 	flags.BoolSliceVar(&g.tied, "tied", []bool{false}, "make all fixed policies equally good")
 	flags.Lookup("adaptive").NoOptDefVal, flags.Lookup("tied").NoOptDefVal = "true", "true"
 	flags.VisitAll(func(f *pflag.Flag) {
