@@ -222,3 +222,11 @@ func (l *Ledger) Close() error {
 	}
 	return nil
 }
+
+// countUnreadable enters a reply that was of no use.
+func (c *Client) countUnreadable(modelReply) error {
+	return c.ledger.update(c, func(a *account) error {
+		a.Unreadable++
+		return nil
+	})
+}
