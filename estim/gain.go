@@ -19,11 +19,8 @@ func (g *Gauge) gain(group *pool.Group, earned []float64, opt ScoreOptions) (Int
 	tail := g.s.opt.gapTail()
 	overHeld, overOwn := minus(earned, base), minus(earned, g.own)
 	held, own := group.Mean(overHeld), group.Mean(overOwn)
-	if err := group.Resample(held, own); err != nil {
-		return noInterval, inputError("%w", err)
-	}
-	if g.s.deepened != nil {
-		limitFreedom([]*pool.Mean{held, own}, group.Mean(g.s.deepened).Tasks)
+	if err := g.s.resample(group, held, own); err != nil {
+		return noInterval, err
 	}
 
 	limits := func(m *pool.Mean, x []float64) (lower, upper float64) {

@@ -51,7 +51,7 @@ func mainSample(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 		return nil, nil, err
 	}
 	r := &GapResult{
-		Format: resultFormat, Lacking: []Lack{},
+		Format: resultFormat, About: NewTasks, Lacking: []Lack{},
 		Policies: []Policy{}, Strata: []Stratum{}, Subgroups: []Subgroup{}, Variants: []Variant{},
 	}
 	var sorted bool
@@ -64,14 +64,14 @@ func mainSample(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if opt.Scheme == bootstrap.Seed {
-		if s.all.Repeated() {
-			r.Warnings = append(r.Warnings, "Seeds were resampled within fixed tasks, so the interval and the verdict are about these very tasks, and not about new ones.")
-		} else {
-			s.opt.Scheme = bootstrap.Task
-			s.all = s.group(nil)
-			r.Warnings = append(r.Warnings, "Every task has one seed, so there are none to resample; tasks were resampled instead.")
-		}
+	switch {
+	case opt.Scheme != bootstrap.Seed:
+	case s.all.Repeated():
+		r.About = TheseTasks
+	default:
+		s.opt.Scheme = bootstrap.Task
+		s.all = s.group(nil)
+		r.Warnings = append(r.Warnings, "Every task has one seed, so there are none to resample. Tasks were resampled instead, and the result is about new tasks like these.")
 	}
 	return r, s, nil
 }

@@ -98,7 +98,7 @@ func TestTasksWeighEqually(t *testing.T) {
 
 func TestEachStratumHasItsOwnRanking(t *testing.T) {
 	wins := func(winner string) sheet {
-		return grid(100, func(_ int, action string, _ int) any { return action == winner }).with("agent", winner)
+		return grid(130, func(_ int, action string, _ int) any { return action == winner }).with("agent", winner)
 	}
 	r := gap(t, wins("a").plus("", wins("b")).table(t))
 	wantVerdict(t, r, estim.Kill)
@@ -109,7 +109,7 @@ func TestLayersStayOutOfTheVerdict(t *testing.T) {
 	layer := func(s sheet, source string, alert, confirmed, pilot int) sheet {
 		return s.with("source", source).with("alert", alert).with("confirmed", confirmed).with("pilot", pilot)
 	}
-	main := layer(grid(100, flat), "natural", 1, 0, 0).plus("c", layer(grid(20, flat), "natural", 1, 1, 0))
+	main := layer(grid(110, flat), "natural", 1, 0, 0).plus("c", layer(grid(20, flat), "natural", 1, 1, 0))
 	all := main.plus("", layer(grid(30, alternating), "injected", 1, 1, 0)).
 		plus("", layer(grid(40, alternating), "natural", 2, 1, 0)).plus("p", layer(grid(50, alternating), "natural", 1, 1, 1))
 	r := gap(t, all.table(t))
@@ -188,7 +188,7 @@ func TestWarnings(t *testing.T) {
 	mentions(t, gap(t, ordered.table(t)).Warnings, "in order of outcome")
 	mentions(t, gap(t, grid(30, flat)[:30*6].table(t)).Warnings, "must not depend on outcomes")
 	mentions(t, gap(t, grid(30, flat)[:29*6+4].table(t)).Warnings, "infeasible there, which applies to 1 cell")
-	mentions(t, gap(t, grid(30, flat).table(t), func(o *estim.GapOptions) { o.Scheme = bootstrap.Seed }).Warnings, "tasks were resampled instead")
+	mentions(t, gap(t, grid(30, flat).table(t), func(o *estim.GapOptions) { o.Scheme = bootstrap.Seed }).Warnings, "Tasks were resampled instead")
 }
 
 func TestPartialCredit(t *testing.T) {

@@ -66,9 +66,7 @@ func newGauge(s *sample) *Gauge {
 	g := &Gauge{s: s, q: make([][]float64, len(s.points)), own: make([]float64, len(s.points))}
 	for _, st := range s.strata {
 		for k, i := range st.at {
-			macros := s.points[i].macros
-			first := slices.IndexFunc(st.Ranking, func(action int32) bool { return slices.Contains(macros, action) })
-			g.q[i], g.own[i] = st.Q[k], st.Q[k][slices.Index(macros, st.Ranking[first])]
+			g.q[i], g.own[i] = st.Q[k], st.Q[k][st.Own[k]]
 		}
 	}
 	return g
@@ -182,15 +180,8 @@ func (g *Gauge) regret(group *pool.Group, earned []float64) (Headroom, error) {
 	if s.moment != nil {
 		s.moment = plus(s.plugin, minus(s.moment, s.maxBound))
 	}
-	if s.firstEstimate != nil {
-		s.firstEstimate = plus(s.lower, minus(s.firstEstimate, s.estimate))
-	}
-	s.estimate, s.maxBound, s.seen = s.lower, s.plugin, slices.Clone(s.lower)
-	for i, single := range s.single {
-		if single > 0 {
-			s.seen[i] = s.plugin[i]
-		}
-	}
+	s.bound = plus(s.plugin, minus(s.bound, s.maxBound))
+	s.estimate, s.maxBound = s.lower, s.plugin
 	h, _, err := s.headroom(group)
 	return h, err
 }

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim/internal/pool"
-	"github.com/forkgap/forkgap/internal/exact"
 )
 
 var noBound = Bound{unknown, unknown}
@@ -21,63 +21,74 @@ func (s *sample) headroom(g *pool.Group) (Headroom, int, error) {
 	if g.Size() == 0 {
 		return noHeadroom, 0, nil
 	}
-	estimate, lower, maxBound := g.Mean(s.estimate), g.Mean(s.lower), g.Mean(s.maxBound)
-	var moment, plugin, plain *pool.Mean
-	if s.moment != nil {
-		moment = g.Mean(s.moment)
-	}
+	tail, h := s.opt.gapTail(), noHeadroom
+	h.Tasks, h.Points, h.Units, h.Plugin = g.Tasks(), g.Size(), g.Independent(), Number(s.clip(g.Average(s.plugin)))
 	if s.plain != nil {
-		plugin, plain = g.Mean(s.plugin), g.Mean(s.plain)
-	}
-	deepened := 0
-	if s.deepened != nil {
-		deepened = g.Mean(s.deepened).Tasks
-	}
-	// The verdict's means are resampled apart, so that the scope cannot move them.
-	for _, means := range [][]*pool.Mean{{estimate, lower, maxBound, moment}, {plugin, plain}} {
-		means = slices.DeleteFunc(means, func(m *pool.Mean) bool { return m == nil })
-		if err := g.Resample(means...); err != nil {
-			return Headroom{}, 0, inputError("%w", err)
+		estimate, plugin, plain := g.Mean(s.estimate), g.Mean(s.plugin), g.Mean(s.plain)
+		if err := s.resample(g, estimate, plugin, plain); err != nil {
+			return Headroom{}, 0, err
 		}
-		limitFreedom(means, deepened)
-	}
-
-	tail := s.opt.gapTail()
-	h := noHeadroom
-	h.Tasks, h.Points, h.Plugin = g.Tasks(), g.Size(), Number(s.clip(g.Average(s.plugin)))
-	if s.plain != nil {
 		h.CrossFit, h.PlainCrossFit, h.PluginInterval = meanInterval(estimate, tail), meanInterval(plain, tail), meanInterval(plugin, tail)
 	}
 
-	// A bootstrap cannot see what the sample missed. If a few whole tasks held
-	// all the headroom, each as much as the cap, their rate has an exact limit.
-	tasks, most := 1/estimate.Heaviest, s.taskCap(g)
-	rareTasks := func(seen float64) float64 { return most * exact.Upper(max(seen, 0)*tasks/most, tasks, tail) }
-	value := s.clip(estimate.Value)
-	seen := max(value, g.Average(s.seen))
-	if s.firstEstimate != nil {
-		seen = max(seen, g.Average(s.firstEstimate))
+	// This mean is resampled apart, so that what else was asked for cannot move it.
+	lower := g.Mean(s.lower)
+	if err := s.resample(g, lower); err != nil {
+		return Headroom{}, 0, err
 	}
-	h.RareTasks = Bound{Number(seen), Number(rareTasks(seen))}
-
-	// The estimate can miss such a task where the plug-in does not, so the
-	// plug-in's limit has a floor of its own, which counts its largest task.
-	each := tail
-	if moment != nil {
-		each /= 2
-		h.MomentBound = Bound{Number(moment.Value), Number(moment.SkewedUpper(each))}
+	value := s.clip(g.Average(s.estimate))
+	if s.opt.Deterministic { // The sample's own headroom is then known exactly.
+		value = s.clip(lower.Value)
 	}
-	floor := rareTasks(min(maxBound.Value, slices.Max(maxBound.Parts)))
-	h.PluginBound = Bound{Number(maxBound.Value), Number(max(maxBound.SkewedUpper(each), floor))}
-	h.Interval = newInterval(value, s.clip(lower.GuardedLower(tail)), s.clip(float64(max(h.tighterBound().Upper, h.RareTasks.Upper))))
-	if estimate.Dist == nil {
+	drawn := 0
+	if lower.Dist != nil {
+		drawn = len(lower.Dist.Draws)
+	} else if s.opt.Scheme != bootstrap.Seed {
+		h.Estimate = Number(value)
 		return h, 0, nil
 	}
-	return h, len(estimate.Dist.Draws), nil
+
+	most := s.taskCap(g)
+	limit := func(scores []float64) Bound {
+		return Bound{Number(g.Average(scores)), Number(g.Upper(scores, most, tail))}
+	}
+	if h.PluginBound = limit(s.maxBound); s.moment != nil {
+		h.MomentBound = limit(s.moment)
+	}
+	h.RareTasks = limit(slices.Repeat([]float64{value}, len(s.points)))
+	h.Interval = newInterval(value, s.clip(s.lowerLimit(g, lower)), s.clip(g.Upper(s.bound, most, tail)))
+	return h, drawn, nil
 }
 
-// taskCap returns the size of the rare tasks that the floor allows for. A task
-// that holds c shows nothing in 1-c of single rollouts, and else shows 1.
+// lowerLimit returns the lower end, given the resampled mean of its scores.
+func (s *sample) lowerLimit(g *pool.Group, lower *pool.Mean) float64 {
+	if s.opt.Scheme == bootstrap.Seed { // Resampling within tasks would miss the noise of those with one seed.
+		return g.Lower(s.lower, -1, s.opt.gapTail())
+	}
+	return lower.GuardedLower(s.opt.gapTail())
+}
+
+// resample gives means of one group their distributions. Under adaptive replication it
+// lowers the degrees of freedom, since only the deepened tasks show how far the predictions
+// are off.
+func (s *sample) resample(g *pool.Group, means ...*pool.Mean) error {
+	if err := g.Resample(means...); err != nil {
+		return inputError("%w", err)
+	}
+	if s.deepened == nil {
+		return nil
+	}
+	deepened := g.Mean(s.deepened).Tasks
+	for _, m := range means {
+		if m.Dist != nil && deepened > 0 {
+			m.Dist.DF = min(m.Dist.DF, float64(max(deepened-1, 1)))
+		}
+	}
+	return nil
+}
+
+// taskCap returns the score of the task that stands for those which the sample missed. A
+// task that holds c shows nothing in 1-c of single rollouts, and else shows 1.
 func (s *sample) taskCap(g *pool.Group) float64 {
 	if g.Size() == 0 {
 		return s.opt.TaskCap
@@ -91,16 +102,6 @@ func (h Headroom) tighterBound() Bound {
 		return h.MomentBound
 	}
 	return h.PluginBound
-}
-
-// limitFreedom lowers the degrees of freedom under adaptive replication, where
-// only the deepened tasks show how far the predictions are off.
-func limitFreedom(means []*pool.Mean, deepened int) {
-	for _, m := range means {
-		if m.Dist != nil && deepened > 0 {
-			m.Dist.DF = min(m.Dist.DF, float64(max(deepened-1, 1)))
-		}
-	}
 }
 
 func (s *sample) clip(x float64) float64 { return max(0, min(tidy(x), s.ceiling)) }

@@ -90,9 +90,9 @@ type GapOptions struct {
 	Resampling
 	Thresholds Thresholds `json:"thresholds"`
 
-	// TaskCap is the most headroom that one task is assumed to hold. It bounds
-	// what tasks that the sample missed could add. It is raised toward 1 as far
-	// as points have one replicate, since a task may then show nothing.
+	// TaskCap is the most headroom that one task is assumed to hold, so 1 assumes
+	// nothing. It bounds what tasks that the sample missed could add. A lower cap is raised
+	// toward 1 as far as points have one replicate, since a task may then show nothing.
 	TaskCap float64 `json:"task_cap"`
 
 	// Deterministic declares that a rerun of a cell cannot differ. One replicate
@@ -149,7 +149,7 @@ func DefaultGapOptions() GapOptions {
 	return GapOptions{
 		Resampling: Resampling{Scheme: bootstrap.Task, Level: 0.95},
 		Thresholds: Thresholds{Go: 0.08, GoLower: 0.03, Kill: 0.03},
-		TaskCap:    0.8, Absent: AbsentLost, Looks: 1, MainStrata: []string{"agent", "benchmark"},
+		TaskCap:    1, Absent: AbsentLost, Looks: 1, MainStrata: []string{"agent", "benchmark"},
 		Lambda: 0.005, Mu: 1, Cost: outcome.Steps, Epsilon: 0.05,
 	}
 }
@@ -195,7 +195,7 @@ func (o GapOptions) Check() error {
 func (o GapOptions) gapTail() float64 { return o.tail() / float64(o.Looks) }
 
 // KillTasks returns the fewest tasks that can earn a Kill, or 0 if none can or
-// an option is out of range.
+// an option is out of range. Under [bootstrap.Seed] each seed of a task counts as one.
 func (o GapOptions) KillTasks() int {
 	share := o.Thresholds.Kill / o.TaskCap
 	if o.Check() != nil || share < 1e-9 {

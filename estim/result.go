@@ -12,6 +12,23 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
+// A Population is what a result speaks of.
+type Population string
+
+// [bootstrap.Seed] asks about these tasks, and the other schemes about new ones.
+const (
+	NewTasks   Population = "new_tasks"
+	TheseTasks Population = "these_tasks"
+)
+
+// Phrase names the population within a sentence.
+func (p Population) Phrase() string {
+	if p == TheseTasks {
+		return "these tasks, on new seeds"
+	}
+	return "new tasks like these"
+}
+
 // A Lack is what an inconclusive study needs more of.
 type Lack string
 
@@ -28,6 +45,9 @@ type GapResult struct {
 	Format  int     `json:"forkgap_format"`
 	Verdict Verdict `json:"verdict"`
 
+	// About is what the verdict and the interval speak of.
+	About Population `json:"scope"`
+
 	// Provisional marks a verdict without evidence of fidelity, or without any
 	// from a device or an emulator.
 	Provisional bool `json:"provisional"`
@@ -38,7 +58,7 @@ type GapResult struct {
 	Warnings []string `json:"warnings"`
 
 	// TaskCap is that of the settings, raised as far as points have one replicate.
-	// KillTasks is the fewest tasks that can earn a Kill under it.
+	// KillTasks is the fewest units that can earn a Kill under it.
 	TaskCap   float64 `json:"task_cap"`
 	KillTasks int     `json:"kill_tasks"`
 
@@ -69,6 +89,10 @@ type Headroom struct {
 	Tasks  int `json:"tasks"`
 	Points int `json:"points"`
 
+	// Units is the number of independent parts that the interval rests on: the tasks, or
+	// their seeds if the question is about these tasks.
+	Units int `json:"units"`
+
 	// These have textbook intervals, none of which is an interval for H.
 	// CrossFit is the unclipped estimate. PlainCrossFit chooses by a point's
 	// other replicates alone, without shrinkage.
@@ -76,16 +100,16 @@ type Headroom struct {
 	CrossFit       Interval `json:"cross_fit"`
 	PluginInterval Interval `json:"plugin_interval"`
 
-	// The upper end is the smaller of the first two limits, but no less than
-	// the third.
+	// The upper end mixes the first two, each task taking the one that is tighter on other
+	// tasks. RareTasks is what it would be if every unit held just the estimate: the part of
+	// the width that is only there for what the sample may have missed.
 	PluginBound Bound `json:"plugin_bound"`
 	MomentBound Bound `json:"moment_bound"`
 	RareTasks   Bound `json:"rare_task_bound"`
 }
 
 // A Bound is an upper confidence limit, with the estimate that it starts from.
-// For the plug-in and the moment bound that is of a quantity at least H. For
-// rare tasks it is the headroom that was seen, which may be less.
+// For the plug-in and the moment bound that is of a quantity at least H.
 type Bound struct {
 	Estimate Number `json:"estimate"`
 	Upper    Number `json:"upper"`

@@ -23,15 +23,13 @@ type sample struct {
 
 	// The scores of score.Scores, by point. moment is nil if no stratum has it,
 	// and plain unless it was wanted.
-	estimate, lower, plugin, maxBound, moment, plain []float64
+	estimate, lower, plugin, bound, maxBound, moment, plain []float64
 
-	// single is 1 at points with nothing to hold out. The estimate is blind to
-	// their headroom, so seen has the plug-in there, and the estimate elsewhere.
-	single, seen []float64
+	// single is 1 at points with nothing to hold out.
+	single []float64
 
-	// firstEstimate is the estimate from the first stage alone at each point,
-	// and deepened is NaN except at deepened points. Both are nil without any.
-	firstEstimate, deepened []float64
+	// deepened is NaN except at deepened points, and nil without any.
+	deepened []float64
 }
 
 // A stratum is a sample's points of one agent on one benchmark.
@@ -81,7 +79,7 @@ func (f *forks) newSample(points []*fork, worth value, opt GapOptions, want scor
 			continue
 		}
 		st := &stratum{id: int32(id), at: at[id]}
-		st.Preference, st.Seed, st.Want = preference, rng.Derive(opt.Seed, streamFolds), want
+		st.Preference, st.Exact, st.Seed, st.Want = preference, opt.Deterministic, rng.Derive(opt.Seed, streamFolds), want
 		s.fill(st, worth)
 		var err error
 		if st.Scores, err = score.Analyse(&st.Stratum); err != nil {
@@ -96,6 +94,7 @@ func (f *forks) newSample(points []*fork, worth value, opt GapOptions, want scor
 		s.plain = s.gather(func(st *stratum) []float64 { return st.Plain })
 	}
 	s.plugin = s.gather(func(st *stratum) []float64 { return st.Plugin })
+	s.bound = s.gather(func(st *stratum) []float64 { return st.Bound })
 	s.maxBound = s.gather(func(st *stratum) []float64 { return st.MaxBound })
 	if slices.ContainsFunc(s.strata, func(st *stratum) bool { return st.MomentBound != nil }) {
 		s.moment = s.gather(func(st *stratum) []float64 {
@@ -105,16 +104,15 @@ func (f *forks) newSample(points []*fork, worth value, opt GapOptions, want scor
 			return st.MomentBound
 		})
 	}
-	s.seen, s.single = slices.Clone(s.estimate), make([]float64, len(points))
+	s.single = make([]float64, len(points))
 	for _, st := range s.strata {
 		for _, i := range st.at {
-			if p := points[i]; st.Parent == nil && p.blocks[firstStage] == 1 && len(p.macros) > 1 {
-				s.seen[i], s.single[i] = s.maxBound[i], 1
+			if p := points[i]; !opt.Deterministic && st.Parent == nil && p.blocks[firstStage] == 1 && len(p.macros) > 1 {
+				s.single[i] = 1
 			}
 		}
 	}
 	if slices.ContainsFunc(s.strata, func(st *stratum) bool { return st.Parent != nil }) {
-		s.firstEstimate = s.gather(func(st *stratum) []float64 { return st.FirstEstimate })
 		s.deepened = slices.Repeat([]float64{math.NaN()}, len(points))
 		for _, st := range s.strata {
 			for _, k := range st.Parent {

@@ -19,10 +19,11 @@ func (r *GapResult) judge(blind []string) {
 		r.explainNoInterval()
 	case t.Verdict(r.Interval) == Go:
 		r.Verdict = Go
-		r.because("The estimate, %s, reaches %s, and the lower end, %s, is above %s.", phrase.PPBeside(r.Estimate, t.Go), phrase.PP(t.Go), phrase.PPBeside(r.Lower, t.GoLower), phrase.PP(t.GoLower))
+		r.because("For %s, the estimate, %s, reaches %s, and the lower end, %s, is above %s.",
+			r.About.Phrase(), phrase.PPBeside(r.Estimate, t.Go), phrase.PP(t.Go), phrase.PPBeside(r.Lower, t.GoLower), phrase.PP(t.GoLower))
 	case t.Verdict(r.Interval) == Kill:
 		r.Verdict = Kill
-		r.because("The upper end, %s, is below %s.", phrase.PPBeside(r.Upper, t.Kill), phrase.PP(t.Kill))
+		r.because("For %s, the upper end, %s, is below %s.", r.About.Phrase(), phrase.PPBeside(r.Upper, t.Kill), phrase.PP(t.Kill))
 		r.checkKill()
 		for _, reason := range blind {
 			r.veto("Not Kill: %s.", reason)
@@ -120,8 +121,13 @@ func (r *GapResult) diagnose(h Headroom, subject string) {
 	if !replicates || tooFew || h.Lower <= Number(t.GoLower) && h.Estimate > Number(t.GoLower) {
 		r.lack(LackTasks)
 	}
-	if h.Tasks < r.KillTasks && h.Lower < Number(t.Kill) {
-		r.because("A Kill takes at least %d tasks, if one task can hold %s of headroom; %s has %d.", r.KillTasks, phrase.PP(r.TaskCap), subject, h.Tasks)
+	if h.Units >= r.KillTasks || h.Lower >= Number(t.Kill) {
+		return
+	}
+	if r.About == TheseTasks {
+		r.because("A Kill takes at least %d points, if one point can hold %s of headroom; %s has %d. More seeds add points.", r.KillTasks, phrase.PP(r.TaskCap), subject, h.Units)
+	} else {
+		r.because("A Kill takes at least %d tasks, if one task can hold %s of headroom; %s has %d.", r.KillTasks, phrase.PP(r.TaskCap), subject, h.Units)
 	}
 }
 

@@ -17,7 +17,7 @@ func TestGoAndKill(t *testing.T) {
 	}
 	mentions(t, r.Warnings, "copies")
 	wantVerdict(t, gap(t, grid(100, alternating).table(t), func(o *estim.GapOptions) { o.Thresholds.Go = 0.7 }), estim.Inconclusive)
-	wantVerdict(t, gap(t, grid(100, flat).table(t)), estim.Kill)
+	wantVerdict(t, gap(t, grid(130, flat).table(t)), estim.Kill)
 }
 
 func TestKillNeedsEnoughTasks(t *testing.T) {
@@ -25,10 +25,10 @@ func TestKillNeedsEnoughTasks(t *testing.T) {
 		tasks  int
 		change func(*estim.GapOptions)
 	}{
-		{97, func(*estim.GapOptions) {}},
-		{122, func(o *estim.GapOptions) { o.TaskCap = 1 }},
-		{115, func(o *estim.GapOptions) { o.Looks = 2 }},
-		{58, func(o *estim.GapOptions) { o.Thresholds.Kill = 0.05 }},
+		{122, func(*estim.GapOptions) {}},
+		{97, func(o *estim.GapOptions) { o.TaskCap = 0.8 }},
+		{144, func(o *estim.GapOptions) { o.Looks = 2 }},
+		{72, func(o *estim.GapOptions) { o.Thresholds.Kill = 0.05 }},
 	} {
 		wantVerdict(t, gap(t, grid(c.tasks, flat).table(t), c.change), estim.Kill)
 		r := gap(t, grid(c.tasks-1, flat).table(t), c.change)
@@ -59,9 +59,9 @@ func TestEvidence(t *testing.T) {
 		"sound":           {grid(100, alternating), estim.Evidence{}, estim.Go, false},
 		"simulator":       {grid(100, alternating), estim.Evidence{SimulatorOnly: true}, estim.Go, true},
 		"fidelity":        {grid(100, alternating), estim.Evidence{FidelityFailed: true}, estim.Inconclusive, false},
-		"audit":           {twoAgents(grid(100, flat)), estim.Evidence{AuditShort: true}, estim.Inconclusive, false},
-		"kill, one agent": {grid(100, flat), estim.Evidence{}, estim.Inconclusive, false},
-		"kill, two":       {twoAgents(grid(100, flat)), estim.Evidence{}, estim.Kill, false},
+		"audit":           {twoAgents(grid(130, flat)), estim.Evidence{AuditShort: true}, estim.Inconclusive, false},
+		"kill, one agent": {grid(130, flat), estim.Evidence{}, estim.Inconclusive, false},
+		"kill, two":       {twoAgents(grid(130, flat)), estim.Evidence{}, estim.Kill, false},
 	} {
 		r := gap(t, c.sheet.table(t), func(o *estim.GapOptions) { o.Evidence = &c.evidence })
 		if r.Verdict != c.want || r.Provisional != c.provisional {
@@ -71,12 +71,12 @@ func TestEvidence(t *testing.T) {
 }
 
 func TestStrataConflict(t *testing.T) {
-	r := gap(t, grid(100, alternating).with("agent", "x").plus("", grid(100, flat).with("agent", "y")).table(t))
+	r := gap(t, grid(130, alternating).with("agent", "x").plus("", grid(130, flat).with("agent", "y")).table(t))
 	wantVerdict(t, r, estim.Inconclusive)
 	mentions(t, r.Reasons, "conflict")
 	near(t, "pooled plug-in", r.Plugin, 0.25, 1e-12)
-	if r.Tasks != 100 || r.Points != 200 {
-		t.Errorf("%d tasks and %d points; want the agents to share 100 clusters", r.Tasks, r.Points)
+	if r.Tasks != 130 || r.Points != 260 {
+		t.Errorf("%d tasks and %d points; want the agents to share 130 clusters", r.Tasks, r.Points)
 	}
 }
 
@@ -133,12 +133,12 @@ func TestErrorsThatCouldOverturnAVerdict(t *testing.T) {
 }
 
 func TestWhollyLostTasksBlockAKill(t *testing.T) {
-	lost := grid(120, func(int, string, int) any { return "" }).with("error", 1)
+	lost := grid(130, func(int, string, int) any { return "" }).with("error", 1)
 	r := gap(t, grid(180, flat).with("error", 0).plus("x", lost).table(t))
 	wantVerdict(t, r, estim.Inconclusive)
 	mentions(t, r.Reasons, "could overturn")
 
-	r = gap(t, grid(120, flat).with("error", 0).with("agent", "A").plus("", lost.with("agent", "B")).table(t))
+	r = gap(t, grid(130, flat).with("error", 0).with("agent", "A").plus("", lost.with("agent", "B")).table(t))
 	wantVerdict(t, r, estim.Inconclusive)
 	mentions(t, r.Reasons, `agent "B" has no usable`)
 }
@@ -158,7 +158,7 @@ func TestOneExtraReplicateLiftsNoGuard(t *testing.T) {
 	for i := range 110 * 2 {
 		s.add(i/2, []string{"a", "b"}[i%2], 1, 1)
 	}
-	r := gap(t, s.table(t))
+	r := gap(t, s.table(t), func(o *estim.GapOptions) { o.TaskCap = 0.8 })
 	wantVerdict(t, r, estim.Inconclusive)
 	near(t, "task cap", r.TaskCap, 1, 0.01)
 	mentions(t, r.Warnings, "At 109 of 110 points")

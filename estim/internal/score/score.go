@@ -102,6 +102,10 @@ type Stratum struct {
 	// Preference lists every macro, in the order that settles exact ties.
 	Preference []int32
 
+	// Exact says that a rollout's outcome is its macro's value, so that a point with one
+	// block needs nothing held out.
+	Exact bool
+
 	Seed uint64 // For the task folds.
 	Want Want
 }
@@ -120,18 +124,17 @@ type Scores struct {
 	// Plain is Estimate with a chooser that reads only the point's other blocks.
 	Plain []float64
 
-	// FirstEstimate is Estimate from the first stage of replicates alone.
-	FirstEstimate []float64
-
 	// MomentBound is the moment bound - held-out ranking: at least H. It is
 	// nil if no point has two blocks, and is MaxBound at any point with one.
 	MomentBound []float64
 
-	// Q is an unbiased estimate of each feasible macro's value, and Ranking is
-	// the best on it. Held is the share of splits whose held-out ranking took
-	// each feasible macro.
-	Q, Held [][]float64
-	Ranking []int32
+	// Bound is whichever of the two is tighter on other tasks: at least H.
+	Bound []float64
+
+	// Q is an unbiased estimate of each feasible macro's value, and the rankings are
+	// the best on it.
+	Q [][]float64
+	Fixed
 
 	// First and Deep tell more of each stage, as far as was wanted.
 	First, Deep Detail
@@ -145,54 +148,54 @@ type Detail struct {
 
 // Analyse scores a stratum. Its only error is [ranking.ErrTooLarge].
 func Analyse(s *Stratum) (*Scores, error) {
-	adaptive := len(s.Deep.Points) > 0
-	splits := newSplits(s.First.Points[len(s.First.Points)-1].Task+1, s.Seed)
-	first := newStage(&s.First, splits, Want{Shrunk: s.Want.Shrunk || adaptive, Chosen: s.Want.Chosen}, adaptive)
+	adaptive, splits := len(s.Deep.Points) > 0, s.splits()
+	first := s.newStage(&s.First, splits, Want{Shrunk: s.Want.Shrunk || adaptive, Chosen: s.Want.Chosen}, adaptive)
 	out := &Scores{First: first.Detail, Q: make([][]float64, len(s.First.Points))}
 	for i := range out.Q {
 		out.Q[i] = s.First.Points[i].Mean
 	}
 	var deep *stage
 	if adaptive {
-		deep = newStage(&s.Deep, splits, s.Want, true)
+		deep = s.newStage(&s.Deep, splits, s.Want, true)
 		out.Deep, out.Q = deep.Detail, s.deepValues(first.Shrunk)
 	}
 
-	fixed, err := out.rank(s, splits)
-	if err != nil {
+	var err error
+	if out.Fixed, err = s.rank(out.Q, splits); err != nil {
 		return nil, err
 	}
 
-	// over subtracts a mix of held-out rankings from a per-point value.
-	over := func(mix [][]float64, value func(st *stage, i int) float64) (g, onFirst []float64) {
-		g = make([]float64, len(s.First.Points))
+	// over subtracts the held-out rankings from a per-point value.
+	over := func(value func(st *stage, i int) float64) []float64 {
+		g := make([]float64, len(s.First.Points))
 		for i := range g {
-			g[i] = value(first, i) - floats.Dot(mix[i], s.First.Points[i].Mean)
+			g[i] = value(first, i) - floats.Dot(out.Held[i], s.First.Points[i].Mean)
 		}
 		if !adaptive {
-			return g, g
+			return g
 		}
 		gDeep, lead := make([]float64, len(s.Parent)), make([]float64, len(g))
 		for d, i := range s.Parent {
-			gDeep[d] = value(deep, d) - floats.Dot(mix[i], s.Deep.Points[d].Mean)
+			gDeep[d] = value(deep, d) - floats.Dot(out.Held[i], s.Deep.Points[d].Mean)
 		}
 		for i, shrunk := range first.Shrunk {
-			lead[i] = slices.Max(shrunk) - floats.Dot(mix[i], shrunk)
+			lead[i] = slices.Max(shrunk) - floats.Dot(out.Held[i], shrunk)
 		}
-		return s.deepen(lead, g, gDeep), g
+		return s.deepen(lead, g, gDeep)
 	}
-	out.Estimate, out.FirstEstimate = over(out.Held, func(st *stage, i int) float64 { return st.oracle[i] })
-	out.MaxBound, _ = over(fixed.cautious, func(st *stage, i int) float64 { return slices.Max(st.Points[i].Mean) })
-	if first.moment != nil {
-		out.MomentBound, _ = over(fixed.cautious, func(st *stage, i int) float64 { return st.moment[i] })
+	out.Estimate = over(func(st *stage, i int) float64 { return st.oracle[i] })
+	out.MaxBound = over(func(st *stage, i int) float64 { return slices.Max(st.Points[i].Mean) })
+	if out.Bound = out.MaxBound; first.moment != nil {
+		out.MomentBound = over(func(st *stage, i int) float64 { return st.moment[i] })
+		out.Bound = tightest(&s.First, splits, out.MaxBound, out.MomentBound)
 	}
 	if s.Want.Plain {
-		out.Plain, _ = over(out.Held, func(st *stage, i int) float64 { return st.Points[i].leaveOneOut() })
+		out.Plain = over(func(st *stage, i int) float64 { return st.Points[i].leaveOneOut() })
 	}
 	out.Lower, out.Plugin = make([]float64, len(out.Q)), make([]float64, len(out.Q))
 	for i, q := range out.Q {
-		out.Lower[i] = out.Estimate[i] + floats.Dot(out.Held[i], q) - fixed.own[i]
-		out.Plugin[i] = out.MaxBound[i] + floats.Dot(fixed.cautious[i], q) - fixed.own[i]
+		behind := floats.Dot(out.Held[i], q) - q[out.Own[i]]
+		out.Lower[i], out.Plugin[i] = out.Estimate[i]+behind, out.MaxBound[i]+behind
 	}
 	return out, nil
 }
@@ -205,7 +208,7 @@ type stage struct {
 	moment []float64 // Nil if no point has two blocks at any stage.
 }
 
-func newStage(m *Matrix, splits *splits, want Want, deepened bool) *stage {
+func (s *Stratum) newStage(m *Matrix, splits *splits, want Want, deepened bool) *stage {
 	st := &stage{Matrix: m}
 	if want.Shrunk {
 		st.Shrunk = m.table(cells)
@@ -215,8 +218,22 @@ func newStage(m *Matrix, splits *splits, want Want, deepened bool) *stage {
 	}
 	model := newModel(m)
 	st.oracle = crossFit(model, splits, st.Detail)
+	for i := range m.Points {
+		if p := &m.Points[i]; s.Exact && p.Blocks() == 1 {
+			st.takeBest(i)
+		}
+	}
 	if deepened || slices.ContainsFunc(m.Points, func(p Point) bool { return p.Blocks() > 1 }) {
 		st.moment = momentBound(model)
 	}
 	return st
+}
+
+// takeBest has the oracle take the best macro of a point with one block.
+func (st *stage) takeBest(i int) {
+	best := floats.MaxIdx(st.Points[i].Mean)
+	if st.oracle[i] = st.Points[i].Mean[best]; st.Chosen != nil {
+		clear(st.Chosen[i])
+		st.Chosen[i][best] = 1
+	}
 }
