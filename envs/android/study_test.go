@@ -87,8 +87,8 @@ func (l *lab) study(early bool, runs ...study.Options) map[string]string {
 func TestAWholeStudy(t *testing.T) {
 	const never, always = "00000000", "11111111" // Of 4 points, twice each.
 	have := newLab(t, 2).study(false, study.Options{Workers: 2})
-	// The tap that opened the dialog is known to be harmless, and does nothing under it.
-	want := map[string]string{"continue": never, "retry": never, "reground": never, "wait": never, "replan": never, "dismiss": always, "back": always}
+	// A retry is masked, since it would land under the dialog that the tap opened.
+	want := map[string]string{"continue": never, "retry": "", "reground": never, "wait": never, "replan": never, "dismiss": always, "back": always}
 	if fmt.Sprint(have) != fmt.Sprint(want) {
 		t.Errorf("the outcomes are %v", have)
 	}
@@ -103,7 +103,7 @@ func TestAStudyWhosePointsCannotBeReplayed(t *testing.T) {
 	}
 	have := l.study(true, study.Options{Workers: 2, Until: study.PhaseCollect, DespiteFidelity: true}, study.Options{Workers: 2, DespiteFidelity: true})
 	for macro, outcomes := range have {
-		if outcomes != "11111111" || len(have) != 7 {
+		if macro != "retry" && outcomes != "11111111" || len(have) != 7 {
 			t.Errorf("of %d macros, %s gave %s", len(have), macro, outcomes)
 		}
 	}

@@ -117,7 +117,7 @@ func TestWhatEachMacroDoes(t *testing.T) {
 }
 
 func TestBudgetsAreEnforced(t *testing.T) {
-	form := screen(button(1, "Next"))
+	form := screen(button(1, "More"))
 	for tokens, kept := range map[int]bool{512: true, 513: false} {
 		agent := thinker{&actor{action: tap(1)}, tokens}
 		e := play(t, recovery.DefaultKit(), still(form), agent, 2, recovery.Ranking("replan"))
@@ -148,9 +148,9 @@ func TestBudgetsAreEnforced(t *testing.T) {
 
 func TestAGrounderPaysForItsReplyAsAReplanDoes(t *testing.T) {
 	for reply, acts := range map[int]bool{512: true, 513: false, 0: false} {
-		kit, s, cost := recovery.DefaultKit(), still(screen(button(1, "Next"))), envs.Cost{Calls: 3, Tokens: 5000, Millis: 90_000, ReplyTokens: reply}
+		kit, s, cost := recovery.DefaultKit(), still(screen(button(1, "More"))), envs.Cost{Calls: 3, Tokens: 5000, Millis: 90_000, ReplyTokens: reply}
 		kit.Ground = func(context.Context, *envs.Transition, *envs.Observation) (envs.Point, envs.Cost, error) {
-			return envs.Point{X: 1, Y: 1}, cost, nil
+			return at(1), cost, nil
 		}
 		e := &recovery.Episode{Kit: kit, Env: s, MaxSteps: 9}
 		if err := e.Begin(t.Context()); err != nil {
@@ -164,18 +164,30 @@ func TestAGrounderPaysForItsReplyAsAReplanDoes(t *testing.T) {
 }
 
 func TestEscalationClimbsAndRestarts(t *testing.T) {
-	for name, want := range map[string]string{"Next": "tap tap tap tap back tap home tap", "Pay": "tap tap back tap home tap tap back"} {
-		s, agent := still(screen(button(1, name))), &actor{action: tap(1)}
-		play(t, recovery.DefaultKit(), s, agent, 8, recovery.Escalation(1))
-		if got := strings.ReplaceAll(strings.Join(s.log, " "), " at (150, 120)", ""); got != want || agent.loads != 1 {
-			t.Errorf("at %s it did %s, with %d restarts", name, got, agent.loads)
+	const climb = "tap tap tap tap back tap home tap"
+	for _, c := range []struct {
+		button string
+		lifted bool
+		want   string
+	}{{"More", false, climb}, {"Save", false, "tap tap back tap home tap tap back"}, {"Save", true, climb}} {
+		kit, s, agent := recovery.DefaultKit(), still(screen(button(1, c.button))), &actor{action: tap(1)}
+		kit.RepeatIrreversible = c.lifted
+		play(t, kit, s, agent, 8, recovery.Escalation(1))
+		if got := strings.ReplaceAll(strings.Join(s.log, " "), " at (150, 120)", ""); got != c.want {
+			t.Errorf("%+v did %s", c, got)
+		}
+		told := slices.ContainsFunc(agent.turns, func(t envs.Turn) bool {
+			return t.Record != nil && strings.Contains(t.Record.Problem, "starts again")
+		})
+		if forgot := agent.loads == 1; forgot != c.lifted || told == c.lifted {
+			t.Errorf("%+v: the agent was emptied %d times, and told of the restart: %t", c, agent.loads, told)
 		}
 	}
 }
 
 func TestOnlyNativeRecoveryTellsTheAgent(t *testing.T) {
 	agent := &actor{action: tap(1)}
-	play(t, recovery.DefaultKit(), still(screen(button(1, "Next"))), agent, 3, recovery.Native)
+	play(t, recovery.DefaultKit(), still(screen(button(1, "More"))), agent, 3, recovery.Native)
 	if a := agent.turns[2].Alert; agent.turns[0].Alert != nil || a == nil || a.Order != 2 || len(a.History) != 1 || !a.Signal.Unchanged {
 		t.Errorf("the turns were %+v", agent.turns)
 	}
@@ -184,7 +196,7 @@ func TestOnlyNativeRecoveryTellsTheAgent(t *testing.T) {
 func TestAnEpisodeRefusesWhatCannotRun(t *testing.T) {
 	restless, circular := recovery.DefaultKit(), recovery.DefaultKit()
 	restless.Settle, circular.Macro("dismiss").Fallback = recovery.Settle{}, "dismiss"
-	ctx, form := t.Context(), screen(button(1, "Next"))
+	ctx, form := t.Context(), screen(button(1, "More"))
 	for want, kit := range map[string]*recovery.Kit{"lacks a kit": nil, "a poll of": restless, "leads back": circular, "call Begin": recovery.DefaultKit()} {
 		e := &recovery.Episode{Kit: kit, Env: still(form), Agent: &actor{action: tap(1)}, MaxSteps: 1}
 		errs := []error{e.Run(ctx, nil), e.BreakLoops(ctx, nil), e.Recover(ctx, "dismiss", &envs.Alert{})}

@@ -73,8 +73,9 @@ func (k *Kit) Features(ctx context.Context, a *envs.Alert) ([]float64, envs.Cost
 func repeats(a *envs.Alert) (count int) {
 	exact := len(tree.View(a.Before.Elements).Named(a.Action.Target)) > 0
 	wordy := strings.ContainsFunc(a.Action.Target, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	name := vocabulary{words(a.Action.Target)}
 	for _, earlier := range a.History {
-		if earlier == a.Action || sameAction(earlier, a.Action) && (!exact || earlier.Target == "" || wordy && newVocabulary(a.Action.Target).find(earlier.Target) >= 0) {
+		if earlier == a.Action || sameAction(earlier, a.Action) && (!exact || earlier.Target == "" || wordy && name.within(earlier.Target)) {
 			count++
 		}
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes whenever the stock parts could give another answer.
-const Version = 1
+const Version = 2
 
 // ErrInput is wrapped by errors in how a kit or an episode was put together.
 var ErrInput = errors.New("bad recovery settings")
@@ -53,7 +53,8 @@ type Kit struct {
 	Classify func(ctx context.Context, a envs.Action, screen *envs.Observation) (Reversibility, error)
 
 	// RepeatIrreversible lifts the mask that keeps retry and reground from
-	// repeating an action that is not known to be reversible.
+	// repeating an action that is not known to be reversible. It also lets the
+	// restart of [Escalation] empty the agent's memory.
 	RepeatIrreversible bool
 
 	Macros []Macro

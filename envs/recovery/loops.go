@@ -15,8 +15,9 @@ const stuckAt = 3
 // BreakLoops goes on until the episode is over, under the loop breaker. It heeds no
 // alert, and only counts them. When the agent takes the same action twice running on
 // one screen, it changes the way of acting: it finds the target anew, and sets text in
-// place of appending it. When a screen is met a third time, the agent replans, and the
-// action that it last took there is banned there. A banned action becomes Back.
+// place of appending it, unless the result is not known to be reversible. When a screen is
+// met a third time, the agent replans, and the action that it last took there is banned
+// there. A banned action becomes Back.
 //
 // The kit must have the macro replan. note, if set, is told of all that the breaker does.
 func (e *Episode) BreakLoops(ctx context.Context, note func(event string)) error {
@@ -95,16 +96,24 @@ func (b *breaker) amend(ctx context.Context, d envs.Decision) (envs.Decision, er
 		return envs.Decision{Action: back}, nil
 	}
 	t := b.taken[b.here]
-	if t == nil || b.last != b.here || !sameAction(t.Action, d.Action) || !slices.Contains([]envs.Kind{envs.Tap, envs.LongPress, envs.Type}, d.Action.Kind) {
+	if t == nil || b.last != b.here || !sameAction(t.Action, d.Action) || !hasTarget(d.Action) {
 		return d, nil
 	}
 	at, cost, err := b.Kit.Ground(ctx, t, b.Screen)
 	if b.Cost = b.Cost.Plus(cost); err != nil {
 		return d, fmt.Errorf("the grounder failed: %w", err)
 	}
-	b.note("changed the way of acting")
-	if d.Action = again(&envs.Alert{Transition: *t}); at != (envs.Point{}) {
-		d.Action.Element, d.Action.At = "", at
+	changed := again(&envs.Alert{Transition: *t})
+	if at != (envs.Point{}) {
+		changed.Element, changed.At = "", at
+	}
+	ok, err := b.Kit.mayPress(ctx, changed, t.Before, b.Screen)
+	if err != nil {
+		return d, fmt.Errorf("the reversibility check failed: %w", err)
+	}
+	if ok {
+		b.note("changed the way of acting")
+		d.Action = changed
 	}
 	return d, nil
 }

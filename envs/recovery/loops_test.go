@@ -22,7 +22,7 @@ func breakLoops(t *testing.T, s *stage, agent envs.Agent) (e *recovery.Episode, 
 
 func TestTheLoopBreaker(t *testing.T) {
 	nearMiss := envs.Action{Kind: envs.Tap, At: envs.Point{X: 10, Y: 95}}
-	s, agent := still(screen(button(1, "Inbox"))), &actor{action: nearMiss}
+	s, agent := still(screen(link(1, "Inbox"))), &actor{action: nearMiss}
 	e, notes := breakLoops(t, s, agent)
 	if want := []string{nearMiss.String(), tap(1).String(), "back", "back"}; !slices.Equal(s.log, want) || e.Alerts != 4 {
 		t.Errorf("it did %q, with %d alerts; want %q", s.log, e.Alerts, want)
@@ -57,7 +57,7 @@ func (r *rambler) Act(ctx context.Context, t envs.Turn) (envs.Decision, error) {
 }
 
 func TestRewordingDoesNotEvadeTheLoopBreaker(t *testing.T) {
-	inbox := screen(button(1, "Inbox"))
+	inbox := screen(link(1, "Inbox"))
 	_, want := breakLoops(t, still(inbox), &actor{action: tap(1)})
 	if _, notes := breakLoops(t, still(inbox), &rambler{actor{action: tap(1)}}); !slices.Equal(notes, want) {
 		t.Errorf("it noted %q; want %q", notes, want)

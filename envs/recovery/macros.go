@@ -3,11 +3,9 @@ package recovery
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
-	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
 )
 
 // oneAction is the budget of a macro that acts once and calls no model.
@@ -18,64 +16,6 @@ func continueMacro() Macro {
 		Name: "continue", Version: 1, Inputs: []string{}, Precondition: "none",
 		Run: func(context.Context, *Attempt) error { return nil },
 	}
-}
-
-func retryMacro() Macro {
-	return Macro{
-		Name: "retry", Version: 1, Inputs: []string{"action", "screen before"}, Precondition: "the action is known to be reversible",
-		Budget: oneAction(), Feasible: repeatable,
-		Run: func(ctx context.Context, x *Attempt) error { return x.Act(ctx, again(x.Alert)) },
-	}
-}
-
-func repeatable(ctx context.Context, k *Kit, a *envs.Alert, _ *envs.Observation) (bool, error) {
-	if k.RepeatIrreversible {
-		return true, nil
-	}
-	r, err := k.Classify(ctx, a.Action, a.Before)
-	return r == Reversible, err
-}
-
-// again returns an alert's action, changed so that text is set and not appended. What a
-// password field held cannot be read, and so cannot be set again.
-func again(a *envs.Alert) envs.Action {
-	action := a.Action
-	if action.Kind != envs.Type {
-		return action
-	}
-	v := tree.View(a.Before.Elements)
-	if i := v.Target(action); i < 0 || !v.Masked(i) {
-		action.Text, action.Clear = typed(action, a.Before), true
-	}
-	return action
-}
-
-func regroundMacro() Macro {
-	budget := DefaultBudget() // A user's grounder may call a model.
-	budget.Steps = 1
-	return Macro{
-		Name: "reground", Version: 1, Inputs: []string{"action", "screen before", "screen after"}, Precondition: "the action is known to be reversible",
-		Budget: budget, Feasible: repeatable, Run: reground,
-	}
-}
-
-func reground(ctx context.Context, x *Attempt) error {
-	action := again(x.Alert)
-	if !slices.Contains([]envs.Kind{envs.Tap, envs.LongPress, envs.Type}, action.Kind) {
-		return x.Act(ctx, action) // It has no target to find.
-	}
-	at, cost, err := x.Kit.Ground(ctx, &x.Alert.Transition, x.Screen())
-	over := x.Charge(cost)
-	switch {
-	case err != nil:
-		return fmt.Errorf("the grounder failed: %w", err)
-	case over != nil:
-		return over
-	case at == envs.Point{}:
-		return fmt.Errorf("%w: the target was not found", ErrFailed)
-	}
-	action.Element, action.At = "", at
-	return x.Act(ctx, action)
 }
 
 // WaitMacro returns a macro that waits for a fixed window and observes again.
@@ -90,7 +30,7 @@ func WaitMacro(name string, window time.Duration) Macro {
 
 func dismissMacro() Macro {
 	return Macro{
-		Name: "dismiss", Version: 1, Inputs: []string{"screen after"}, Precondition: "an overlay is visible", Budget: oneAction(),
+		Name: "dismiss", Version: 2, Inputs: []string{"screen after"}, Precondition: "an overlay is visible", Budget: oneAction(),
 		Feasible: func(ctx context.Context, k *Kit, _ *envs.Alert, screen *envs.Observation) (bool, error) {
 			o, err := k.FindOverlay(ctx, screen)
 			return o.visible(), err

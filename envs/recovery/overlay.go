@@ -20,12 +20,6 @@ type Overlay struct {
 
 func (o Overlay) visible() bool { return o.Confidence >= 0.5 }
 
-// closers are the names of buttons that close a dialog, the least committing first.
-var closers = newVocabulary(
-	"close", "dismiss", "not now", "later", "skip", "no thanks", "cancel", "got it", "ok",
-	"关闭", "跳过", "稍后", "以后再说", "暂不", "取消", "知道了",
-)
-
 // findOverlay is the stock finder. It trusts the dialog role. Without that, it
 // looks for a group that covers other controls and has a closing button.
 func findOverlay(_ context.Context, screen *envs.Observation) (Overlay, error) {
@@ -46,22 +40,33 @@ func findOverlay(_ context.Context, screen *envs.Observation) (Overlay, error) {
 	return Overlay{}, nil
 }
 
-// closer returns the best closing button in a range of elements, or -1.
+// closer returns the mildest closing button in a range of elements, or -1.
 func closer(v tree.View, from, to int) int {
-	best, rank := -1, len(closers)
+	best, mildest, controls, last := -1, 0, 0, -1
 	for i := from; i < to; i++ {
-		if !v[i].Clickable || v[i].Disabled {
+		if !v.Control(i) || v[i].Disabled {
 			continue
 		}
-		name := strings.TrimSpace(v.Name(i))
-		if slices.Contains([]string{"×", "✕", "✖", "x", "X"}, name) {
-			return i
-		}
-		if at := closers.find(name); 0 <= at && at < rank && committing.find(name) < 0 {
-			best, rank = i, at
+		controls, last = controls+1, i
+		if rank := closerRank(v.Name(i)); v[i].Clickable && rank >= 0 && (best < 0 || rank < mildest) {
+			best, mildest = i, rank
 		}
 	}
+	if controls == 1 && acknowledging.index(v.Name(last)) >= 0 {
+		return last
+	}
 	return best
+}
+
+// closerRank orders the names of closing buttons, from 0 for a cross. It is -1 for any other name.
+func closerRank(name string) int {
+	if slices.Contains([]string{"×", "✕", "✖", "x", "X"}, strings.TrimSpace(name)) {
+		return 0
+	}
+	if i := closers.index(name); i >= 0 {
+		return i + 1
+	}
+	return -1
 }
 
 // covers reports whether element i is drawn over a control that is not its ancestor.

@@ -15,12 +15,14 @@ import (
 // row returns an element in the nth row of a screen.
 func row(n int, role envs.Role, name string) envs.Element {
 	return envs.Element{
-		ID: name, Role: role, Text: name, Clickable: role == envs.RoleButton || role == envs.RoleItem,
+		ID: name, Role: role, Text: name, Clickable: role == envs.RoleButton || role == envs.RoleItem || role == envs.RoleLink || role == envs.RoleSwitch,
 		Bounds: envs.Rect{Top: 100 * n, Right: 300, Bottom: 100*n + 40},
 	}
 }
 
 func button(n int, name string) envs.Element { return row(n, envs.RoleButton, name) }
+
+func link(n int, name string) envs.Element { return row(n, envs.RoleLink, name) }
 
 func field(n int, label, value string) envs.Element {
 	e := row(n, envs.RoleInput, label)
@@ -133,7 +135,7 @@ func TestGrounder(t *testing.T) {
 func TestMasks(t *testing.T) {
 	search := field(4, "Search mail", "")
 	search.Focused = true
-	s := screen(button(0, "Sender"), button(1, "Send now"), button(2, "立即支付"), button(3, ""), search)
+	s := screen(link(0, "Sender"), button(1, "Send now"), button(2, "立即支付"), button(3, ""), search)
 	for _, c := range []struct {
 		action envs.Action
 		masked bool
@@ -156,9 +158,9 @@ func TestMasks(t *testing.T) {
 }
 
 func TestFeatures(t *testing.T) {
-	after := screen(row(0, envs.RoleText, "Sale"), button(2, "Inbox"))
+	after := screen(row(0, envs.RoleText, "Sale"), link(2, "Inbox"))
 	after.Millis = 1500
-	alert := &envs.Alert{Transition: envs.Transition{Before: screen(button(1, "Inbox")), Action: tap(1), After: after}, History: []envs.Action{tap(1), tap(2)}, Order: 2}
+	alert := &envs.Alert{Transition: envs.Transition{Before: screen(link(1, "Inbox")), Action: tap(1), After: after}, History: []envs.Action{tap(1), tap(2)}, Order: 2}
 	alert.Action.Target, alert.History[0].Target, alert.History[1] = "Inbox", "the inbox tab", envs.Action{Kind: envs.Tap, At: at(1), Target: "Back"}
 	values, _, err := recovery.DefaultKit().Features(t.Context(), alert)
 	if err != nil || len(values) != len(recovery.FeatureNames()) {

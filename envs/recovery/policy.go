@@ -58,8 +58,11 @@ const calm = 2
 
 // Escalation returns fixed escalation, for one episode. Each alert that follows
 // closely on a recovery takes the next step that is feasible: reground, replan,
-// back, and then a restart, in which the agent goes home and forgets the episode.
-// The kit must have those three macros. The seed is the restarted agent's.
+// back, and then a restart from the home screen. The kit must have those three macros.
+//
+// Going home undoes nothing, so an agent that forgot the episode would commit again what
+// it had committed. It keeps its memory, and is told of the restart. Only with
+// [Kit.RepeatIrreversible] does it forget, and the seed is then the restarted agent's.
 func Escalation(seed uint64) Policy {
 	ladder := []string{"reground", "replan", "back"}
 	level, last := 0, 0
@@ -79,7 +82,12 @@ func Escalation(seed uint64) Policy {
 		if err := e.perform(ctx, envs.Action{Kind: envs.Home}, "restart"); err != nil {
 			return err
 		}
-		level, e.turn, seed = 0, envs.Turn{}, seed+1
+		level = 0
+		if !e.Kit.RepeatIrreversible {
+			e.Advise(a, "The task starts again from the home screen. Do not repeat what has already taken effect.")
+			return nil
+		}
+		e.turn, seed = envs.Turn{}, seed+1
 		return e.Agent.Load(ctx, nil, seed)
 	}
 }

@@ -18,38 +18,98 @@ const (
 	Unknown      Reversibility = "unknown"
 )
 
-var (
-	committing = newVocabulary(
-		"submit", "send", "pay", "delete", "remove", "erase", "buy", "purchase", "place order", "order now", "checkout", "check out",
-		"transfer", "confirm", "post", "publish", "book", "donate", "subscribe", "uninstall", "reset", "discard",
-		"提交", "发送", "支付", "付款", "删除", "清空", "购买", "下单", "转账", "确认", "确定", "发布", "卸载",
-	)
-	searching = newVocabulary("search", "find", "filter", "搜索", "查找")
-)
+func reversibleIf(known bool) Reversibility {
+	if known {
+		return Reversible
+	}
+	return Unknown
+}
 
-// classify is the stock check. It reads the name of what the action lands on, so
-// it misses a button that commits under an innocent name.
+// classify is the stock check. No list can name every button that commits, so an action is
+// unknown until the screen gives a reason to think that it only moves about or edits a field.
 func classify(_ context.Context, a envs.Action, screen *envs.Observation) (Reversibility, error) {
 	v := tree.View(screen.Elements)
-	if a.Kind == envs.Type && strings.Contains(a.Text, "\n") { // A device presses Enter there.
-		a.Kind = envs.Enter
-	}
-	switch i := intended(v, a, screen.Width); a.Kind {
-	case envs.Type, envs.Swipe, envs.Back, envs.Home, envs.OpenApp, envs.Wait, envs.Answer:
+	switch a.Kind {
+	case envs.Back, envs.Home, envs.OpenApp, envs.Wait, envs.Answer:
 		return Reversible, nil
-	case envs.Enter: // It submits whatever form has the focus.
-		if i >= 0 && searching.find(v[i].Name()) >= 0 {
-			return Reversible, nil
-		}
+	case envs.Swipe:
+		return reversibleIf(scrolls(v, a, screen.Height)), nil
+	case envs.Enter:
+		return reversibleIf(searches(v, v.Target(envs.Action{Kind: envs.Enter}))), nil
 	case envs.Tap, envs.LongPress:
-		switch {
-		case i >= 0 && v[i].Role == envs.RoleInput:
-			return Reversible, nil
-		case committing.find(a.Target) >= 0, i >= 0 && committing.find(v.Name(i)) >= 0:
-			return Irreversible, nil
-		case i >= 0 && len(words(v.Name(i))) > 0:
-			return Reversible, nil
+		return classifyTouch(v, a), nil
+	case envs.Type:
+		if a.Aimed() { // It taps there first.
+			if touch := classifyTouch(v, a); touch != Reversible {
+				return touch, nil
+			}
 		}
+		i := v.Target(a)
+		if strings.ContainsAny(a.Text, "\n\r\t") { // A device presses Enter or Tab there.
+			return reversibleIf(searches(v, i)), nil
+		}
+		return reversibleIf(i < 0 || v[i].Role == envs.RoleInput), nil // A space presses a focused button.
 	}
 	return Unknown, nil
+}
+
+// shortestScroll is the part of the screen's height below which a swipe may count as a tap.
+const shortestScroll = 50
+
+// scrolls reports whether a swipe goes up or down. One to the side may delete a row, or slide to pay.
+func scrolls(v tree.View, a envs.Action, screenHeight int) bool {
+	from := a.At
+	if a.Element != "" {
+		i := v.Target(a)
+		if i < 0 {
+			return false
+		}
+		from = v[i].Bounds.Centre()
+	}
+	return abs(a.To.Y-from.Y) > max(abs(a.To.X-from.X), screenHeight/shortestScroll)
+}
+
+// searches reports whether element i is a search field. In any other, Enter submits a form.
+func searches(v tree.View, i int) bool {
+	return i >= 0 && v[i].Role == envs.RoleInput && searching.starts(v[i].Name()) && !committing.within(v[i].Name())
+}
+
+// classifyTouch judges the control that a finger comes down on. An action that names an
+// element lands on its centre, so whatever lies there must be harmless too.
+func classifyTouch(v tree.View, a envs.Action) Reversibility {
+	i := v.Target(a)
+	verdict := classifyControl(v, i, a.Target)
+	if verdict != Reversible || a.Element == "" {
+		return verdict
+	}
+	if over := v.Target(envs.Action{At: v[i].Bounds.Centre()}); over >= 0 && over != i {
+		return classifyControl(v, over, a.Target)
+	}
+	from, to := v.Top()
+	return reversibleIf(from <= i && i < to)
+}
+
+// classifyControl judges a press on element i, which is -1 where the tree shows no control.
+// meant is the agent's own name for it.
+func classifyControl(v tree.View, i int, meant string) Reversibility {
+	if i < 0 {
+		if committing.within(meant) {
+			return Irreversible
+		}
+		return Unknown
+	}
+	role, name, inDialog := v[i].Role, v.Name(i), v.Has(envs.RoleDialog)
+	switch {
+	case role == envs.RoleInput:
+		return Reversible
+	case inDialog && closerRank(name) >= 0:
+		return Reversible
+	case committing.within(meant), committing.within(name), committing.within(v[i].Text):
+		return Irreversible
+	case role == envs.RoleSwitch: // It shows its state, which [Kit.mayPress] compares.
+		return Reversible
+	case (role == envs.RoleLink || role == envs.RoleItem) && !inDialog: // A dialog's rows are commands.
+		return reversibleIf(legible(name))
+	}
+	return reversibleIf(navigating.index(name) >= 0 || showing.starts(name))
 }

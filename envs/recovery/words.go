@@ -6,12 +6,18 @@ import (
 	"unicode"
 )
 
-// words splits a text into lower-case words. Each Chinese character is one.
+// syllabic reports whether a letter is Chinese, Japanese or Korean, in which spaces do not
+// mark where a word ends.
+func syllabic(r rune) bool {
+	return r >= 0x2e80 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul))
+}
+
+// words splits a text into lower-case words. Each Chinese, Japanese or Korean character is one.
 func words(text string) []string {
 	var spaced strings.Builder
 	for _, r := range strings.ToLower(text) {
 		switch {
-		case unicode.Is(unicode.Han, r):
+		case syllabic(r):
 			spaced.WriteString(" " + string(r) + " ")
 		case unicode.IsLetter(r) || unicode.IsNumber(r):
 			spaced.WriteRune(r)
@@ -22,26 +28,46 @@ func words(text string) []string {
 	return strings.Fields(spaced.String())
 }
 
+// legible reports whether a name has letters, and all are of a script that the vocabularies cover.
+func legible(name string) bool {
+	foreign := func(r rune) bool {
+		return unicode.IsLetter(r) && !syllabic(r) && !unicode.In(r, unicode.Latin, unicode.Cyrillic)
+	}
+	return strings.ContainsFunc(name, unicode.IsLetter) && !strings.ContainsFunc(name, foreign)
+}
+
 // A vocabulary is a list of phrases, each as its words.
 type vocabulary [][]string
 
-func newVocabulary(phrases ...string) vocabulary {
-	v := make(vocabulary, len(phrases))
-	for i, phrase := range phrases {
-		v[i] = words(phrase)
+// newVocabulary reads lists of phrases, which commas separate.
+func newVocabulary(lists ...string) (v vocabulary) {
+	for phrase := range strings.SplitSeq(strings.Join(lists, ","), ",") {
+		v = append(v, words(phrase))
 	}
 	return v
 }
 
-// find returns the first phrase that a text holds as whole words, or -1.
-func (v vocabulary) find(text string) int {
-	have := words(text)
-	return slices.IndexFunc(v, func(phrase []string) bool {
-		for at := 0; at+len(phrase) <= len(have); at++ {
-			if slices.Equal(have[at:at+len(phrase)], phrase) {
-				return true
-			}
+// within reports whether a text holds some phrase as whole words.
+func (v vocabulary) within(text string) bool {
+	for have := words(text); len(have) > 0; have = have[1:] {
+		if v.leads(have) {
+			return true
 		}
-		return false
+	}
+	return false
+}
+
+// starts reports whether a text begins with some phrase.
+func (v vocabulary) starts(text string) bool { return v.leads(words(text)) }
+
+func (v vocabulary) leads(have []string) bool {
+	return slices.ContainsFunc(v, func(phrase []string) bool {
+		return len(phrase) <= len(have) && slices.Equal(have[:len(phrase)], phrase)
 	})
+}
+
+// index returns the phrase that is the whole of a text, or -1.
+func (v vocabulary) index(text string) int {
+	have := words(text)
+	return slices.IndexFunc(v, func(phrase []string) bool { return slices.Equal(have, phrase) })
 }

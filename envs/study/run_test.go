@@ -32,7 +32,7 @@ func TestOutcomesAreThoseWorkedOutByHand(t *testing.T) {
 		var n toy.Trap
 		_, _ = fmt.Sscanf(p.Task, "t%d", &n)
 		trap := n % toy.Traps
-		if masked := action == "dismiss" && trap != toy.Popup; r.Infeasible != masked || !masked && (r.Outcome() == 1) != slices.Contains(mends[trap], action) {
+		if masked := action == "dismiss" && trap != toy.Popup || action == "retry" && trap == toy.Popup; r.Infeasible != masked || !masked && (r.Outcome() == 1) != slices.Contains(mends[trap], action) {
 			t.Fatalf("%s with trap %d: %+v", action, trap, r)
 		}
 		if p.Confirmed != outcome.Yes || !p.HasDepth || p.Depth != 0 || p.ActionType != "tap" {

@@ -119,14 +119,14 @@ func (e *env) Reset(ctx context.Context, task string, seed uint64) (string, erro
 	return "Press Next three times.", e.call(ctx, "Reset")
 }
 
-// Next is where the button is.
+// Next is where the link is. As a link, it is one that retry may repeat.
 var Next = envs.Rect{Left: 10, Top: 50, Right: 90, Bottom: 70}
 
 func (e *env) Observe(ctx context.Context, _ envs.Want) (*envs.Observation, error) {
 	screen := &envs.Observation{Millis: e.Millis, Width: 100, Height: 100, App: "toy", Elements: []envs.Element{
 		{ID: "clock", Role: envs.RoleClock, Text: strconv.FormatInt(e.Millis, 10)},
 		{ID: "page", Role: envs.RoleText, Text: fmt.Sprint("Page ", e.Page)},
-		{ID: "next", Role: envs.RoleButton, Text: "Next", Bounds: Next, Clickable: true},
+		{ID: "next", Role: envs.RoleLink, Text: "Next", Bounds: Next, Clickable: true},
 	}}
 	if e.Popup {
 		screen.Elements = append(screen.Elements,

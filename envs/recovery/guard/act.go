@@ -145,25 +145,27 @@ func (g *Agent) vet(ctx context.Context, d envs.Decision, screen *envs.Observati
 		wait.Cost = d.Cost
 		return step{Action: wait.Action}, wait, nil
 	}
-	if v := tree.View(screen.Elements); pointed(d.Action) && d.Action.Element != "" && len(v) > 0 && v.Target(d.Action) < 0 {
-		found := v.Named(d.Action.Target)
-		if len(found) != 1 {
-			g.learn(ElementGone, goneLesson)
-			return refuse(fmt.Sprintf(refusedGone, describe(d, screen).Phrase))
-		}
+	v, stale := tree.View(screen.Elements), d
+	gone := pointed(d.Action) && d.Action.Element != "" && len(v) > 0 && v.Target(d.Action) < 0
+	found := v.Named(d.Action.Target)
+	if gone && len(found) == 1 {
 		d.Action.Element, d.Action.At = v[found[0]].ID, envs.Point{}
 	}
 	s := describe(d, screen)
+	if d.Action.Kind != envs.Done {
+		kind, err := g.kit.Classify(ctx, d.Action, screen)
+		if err != nil {
+			return s, d, fmt.Errorf("the reversibility check failed: %w", err)
+		}
+		s.Risky = kind != recovery.Reversible
+	}
+	// A Delete that is gone may have done its work, and the one that is left is another row's.
+	if gone && (len(found) != 1 || s.Risky) {
+		g.learn(ElementGone, goneLesson)
+		return refuse(fmt.Sprintf(refusedGone, describe(stale, screen).Phrase))
+	}
 	if slices.ContainsFunc(r.failures(), func(f failure) bool { return f.screen == r.now() && f.step.Key == s.Key && f.barred() }) {
 		return refuse(fmt.Sprintf(refusedBarred, s.Phrase))
 	}
-	if d.Action.Kind == envs.Done {
-		return s, d, nil
-	}
-	kind, err := g.kit.Classify(ctx, d.Action, screen)
-	if err != nil {
-		return s, d, fmt.Errorf("the reversibility check failed: %w", err)
-	}
-	s.Risky, s.Irreversible = kind != recovery.Reversible, kind == recovery.Irreversible
 	return s, d, nil
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // Version changes whenever a guard could act otherwise on the same turns.
-const Version = 1
+const Version = 2
 
 // Options set a guard's patience. Start from [DefaultOptions].
 type Options struct {

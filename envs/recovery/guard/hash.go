@@ -151,7 +151,7 @@ func (n *noise) watch(past trail, now picture) {
 			n.Changes = map[string]int{}
 		}
 		for _, place := range places {
-			if n.Changes[place]++; last.Irreversible && i == len(past)-1 { // Find out before the agent does it again.
+			if n.Changes[place]++; last.Risky && i == len(past)-1 { // Find out before the agent does it again.
 				n.Changes[place]++
 			}
 		}

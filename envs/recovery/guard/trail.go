@@ -19,11 +19,10 @@ type step struct {
 	Mode   Mode     `json:"mode,omitempty"`   // The failure that it is, if it has no effect.
 	Shows  []string `json:"shows,omitempty"`  // What the agent expected to see.
 
-	Judged       bool `json:"judged,omitempty"`       // It should change the screen.
-	Risky        bool `json:"risky,omitempty"`        // It is not known to be reversible.
-	Irreversible bool `json:"irreversible,omitempty"` // It is known not to be.
-	Twin         bool `json:"twin,omitempty"`         // Another control has its target's name.
-	InDialog     bool `json:"in_dialog,omitempty"`
+	Judged   bool `json:"judged,omitempty"` // It should change the screen.
+	Risky    bool `json:"risky,omitempty"`  // It is not known to be reversible.
+	Twin     bool `json:"twin,omitempty"`   // Another control has its target's name.
+	InDialog bool `json:"in_dialog,omitempty"`
 
 	Own     bool `json:"own,omitempty"`     // The guard took it, without asking the agent.
 	Probe   bool `json:"probe,omitempty"`   // It is a wait to see what changes by itself.

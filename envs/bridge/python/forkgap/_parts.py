@@ -35,7 +35,10 @@ class Kit:
         return answer
 
     def repeatable(self) -> bool:
-        """Whether the alert's action may be repeated. This is the mask of retry and reground."""
+        """Whether the alert's action may be repeated on the screen that it was taken on.
+
+        On another screen it may land on another control, so ask classify about that screen too.
+        """
         return bool(_wire.ask("kit.repeatable", {}))
 
 

@@ -41,7 +41,7 @@ from forkgap._types import (
 
 __all__ = ["VERSION", "Guard", "HandOver", "Lesson", "read_lessons", "terminal", "write_lessons"]
 
-VERSION = 1
+VERSION = 2
 
 _HEAD = b"forkgap guard %d" % VERSION
 _MOST_WAITS = 3  # For one spinner, which may turn for ever.
@@ -240,22 +240,23 @@ class Guard(Agent):
         """Let the agent's decision through, aim it anew, or wait in its place."""
 
         def refuse(why: str) -> tuple[Step, Decision]:
-            self._m.news.append(why.format(describe(decision, screen).phrase))
+            self._m.news.append(why)
             return Step(self._wait), replace(self._intervene(self._wait), cost=decision.cost)
 
-        view, action = View(screen.elements), decision.action
-        if pointed(action) and action.element and screen.elements and view.target(action) is None:
-            if len(found := view.named(action.target)) != 1:
-                self._m.learn("element_gone")
-                return refuse(words.REFUSED_GONE)
-            decision = replace(decision, action=replace(action, element=screen.elements[found[0]].id, at=None))
-        step = describe(decision, screen)
+        view, action, aimed = View(screen.elements), decision.action, decision
+        gone = pointed(action) and action.element and screen.elements and view.target(action) is None
+        found = view.named(action.target)
+        if gone and len(found) == 1:
+            aimed = replace(decision, action=replace(action, element=screen.elements[found[0]].id, at=None))
+        step = describe(aimed, screen)
+        step.risky = action.kind != "done" and self._classify(aimed.action, screen) != "reversible"
+        # A Delete that is gone may have done its work, and the one that is left is another row's.
+        if gone and (len(found) != 1 or step.risky):
+            self._m.learn("element_gone")
+            return refuse(words.REFUSED_GONE.format(describe(decision, screen).phrase))
         if any(f.screen == r.now and f.step.key == step.key and f.barred for f in r.failures()):
-            return refuse(words.REFUSED_BARRED)
-        if action.kind != "done":
-            kind = self._classify(decision.action, screen)
-            step.risky, step.irreversible = kind != "reversible", kind == "irreversible"
-        return step, decision
+            return refuse(words.REFUSED_BARRED.format(step.phrase))
+        return step, aimed
 
 
 def _with_lessons(turn: Turn, lessons: list[str]) -> Turn:

@@ -88,18 +88,18 @@ class Noise:
             return None
         return places
 
-    def watch(self, past: list[Picture], now: Picture, probed: bool, irreversible: bool) -> None:
-        """Take in a new screen, and whether the step that led to it was a probe or irreversible."""
+    def watch(self, past: list[Picture], now: Picture, probed: bool, risky: bool) -> None:
+        """Take in a new screen, and whether the step that led to it was a probe, or is not known to be reversible."""
         second, self.moved = self.moved, False
         if probed:
             self._conclude(self.faint(past[-1], now), second)
             return
         for earlier in reversed(past):  # A lap through other screens may lie between.
             if (places := self.faint(earlier, now)) is not None:
-                for place in places:  # What is irreversible is looked into before the agent does it again.
-                    self.changes[place] = self.changes.get(place, 0) + 1 + irreversible
+                for place in places:  # What may commit is looked into before the agent does it again.
+                    self.changes[place] = self.changes.get(place, 0) + 1 + risky
                 return
-            irreversible = False  # It has left its screen.
+            risky = False  # It has left its screen.
 
     def suspects(self) -> bool:
         return any(count >> self.vain >= 2 for count in self.changes.values())

@@ -42,7 +42,7 @@ class Memory:
             last = self.trail[-1]
             if any(action.kind != "wait" for action in turn.interventions):
                 last.blurred, last.probe = True, False
-            self.noise.watch([step.screen for step in self.trail], now, last.probe, last.irreversible)
+            self.noise.watch([step.screen for step in self.trail], now, last.probe, last.risky)
         return Reading(self.trail, now, self.noise)
 
     def add(self, step: Step, reading: Reading) -> None:

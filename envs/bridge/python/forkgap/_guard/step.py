@@ -25,7 +25,6 @@ class Step:
 
     judged: bool = False  # It should change the screen.
     risky: bool = False  # It is not known to be reversible.
-    irreversible: bool = False  # It is known not to be.
     twin: bool = False  # Another control has its target's name.
     in_dialog: bool = False
 

@@ -1,67 +1,83 @@
 """The stock reversibility check and overlay finder, as the Go package recovery has them."""
 
-import re
-
-from forkgap._guard.screen import View, aimed
+from forkgap._guard.screen import NOWHERE, View, aimed
+from forkgap._guard.vocabulary import ACKNOWLEDGING, CLOSERS, COMMITTING, NAVIGATING, SEARCHING, SHOWING
+from forkgap._guard.words import legible
 from forkgap._types import Action, Observation, Reversibility
 
-_HAN = re.compile("([\u2e80-\u2fdf\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af])")
+_SHORTEST_SCROLL = 50  # The part of the screen's height below which a swipe may count as a tap.
 
 
-def _words(text: str) -> str:
-    """Return a text's words in lower case, each between spaces. A Chinese character is one."""
-    return "".join(f" {word} " for word in re.findall(r"[^\W_]+", _HAN.sub(r" \1 ", text.lower())))
-
-
-def _vocabulary(phrases: str) -> list[str]:
-    return [_words(phrase) for phrase in phrases.split(",")]
-
-
-def _find(vocabulary: list[str], text: str) -> int:
-    have = _words(text)
-    return next((i for i, phrase in enumerate(vocabulary) if phrase in have), -1)
-
-
-_COMMITTING = _vocabulary(
-    "submit,send,pay,delete,remove,erase,buy,purchase,place order,order now,checkout,check out,"
-    "transfer,confirm,post,publish,book,donate,subscribe,uninstall,reset,discard,"
-    "提交,发送,支付,付款,删除,清空,购买,下单,转账,确认,确定,发布,卸载"
-)
-_SEARCHING = _vocabulary("search,find,filter,搜索,查找")
-_CLOSERS = _vocabulary(  # The least committing first.
-    "close,dismiss,not now,later,skip,no thanks,cancel,got it,ok,关闭,跳过,稍后,以后再说,暂不,取消,知道了"
-)
-
-
-def _intended(view: View, action: Action, width: int) -> int | None:
-    """Return the target, and take a near miss to mean the nearest control."""
-    best, nearest, at = view.target(action), width // 10, action.at
-    if best is not None or action.element or not aimed(action) or not at:
-        return best
-    for i in filter(view.control, view.top()):
-        r = view.elements[i].bounds
-        distance = max(r.left - at.x, at.x - r.right + 1, 0) + max(r.top - at.y, at.y - r.bottom + 1, 0)
-        if distance < nearest:
-            best, nearest = i, distance
-    return best
+def _reversible_if(known: bool) -> Reversibility:
+    return "reversible" if known else "unknown"
 
 
 def classify(action: Action, screen: Observation) -> Reversibility:
-    """Read the name of what an action lands on. It misses a button that commits under an innocent name."""
+    """An action is unknown until the screen gives a reason to think that it only moves about or edits a field."""
     view = View(screen.elements)
-    i = _intended(view, action, screen.width)
-    if action.kind == "enter" or (action.kind == "type" and "\n" in action.text):  # It submits a form.
-        return "reversible" if i is not None and _find(_SEARCHING, screen.elements[i].name) >= 0 else "unknown"
-    if action.kind in ("type", "swipe", "back", "home", "open", "wait", "answer"):
+    match action.kind:
+        case "back" | "home" | "open" | "wait" | "answer":
+            return "reversible"
+        case "swipe":
+            return _reversible_if(_scrolls(view, action, screen.height))
+        case "enter":
+            return _reversible_if(_searches(view, view.target(Action("enter"))))
+        case "tap" | "long_press":
+            return _classify_touch(view, action)
+        case "type":
+            if aimed(action) and (touch := _classify_touch(view, action)) != "reversible":  # It taps there first.
+                return touch
+            i = view.target(action)
+            if any(key in action.text for key in "\n\r\t"):  # A device presses Enter or Tab there.
+                return _reversible_if(_searches(view, i))
+            return _reversible_if(i is None or view.elements[i].role == "input")  # A space presses a focused button.
+    return "unknown"
+
+
+def _scrolls(view: View, action: Action, height: int) -> bool:
+    """Whether a swipe goes up or down. One to the side may delete a row, or slide to pay."""
+    start, end = action.at or NOWHERE, action.to or NOWHERE
+    if action.element:
+        if (i := view.target(action)) is None:
+            return False
+        start = view.elements[i].bounds.centre()
+    return abs(end.y - start.y) > max(abs(end.x - start.x), height // _SHORTEST_SCROLL)
+
+
+def _searches(view: View, i: int | None) -> bool:
+    """Whether element i is a search field. In any other, Enter submits a form."""
+    if i is None:
+        return False
+    field = view.elements[i]
+    return field.role == "input" and SEARCHING.starts(field.name) and not COMMITTING.within(field.name)
+
+
+def _classify_touch(view: View, action: Action) -> Reversibility:
+    """An action that names an element lands on its centre, so whatever lies there must be harmless too."""
+    i = view.target(action)
+    if i is None:
+        return "irreversible" if COMMITTING.within(action.target) else "unknown"
+    verdict = _classify_control(view, i, action.target)
+    if verdict != "reversible" or not action.element:
+        return verdict
+    over = view.target(Action("tap", at=view.elements[i].bounds.centre()))
+    if over is not None and over != i:
+        return _classify_control(view, over, action.target)
+    return _reversible_if(i in view.top())
+
+
+def _classify_control(view: View, i: int, meant: str) -> Reversibility:
+    """Judge a press on element i. meant is the agent's own name for it."""
+    role, name, in_dialog = view.elements[i].role, view.name(i), view.has("dialog")
+    if role == "input" or (in_dialog and _closer_rank(name) is not None):
         return "reversible"
-    if action.kind not in ("tap", "long_press"):
-        return "unknown"
-    if i is not None and screen.elements[i].role == "input":
-        return "reversible"
-    name = "" if i is None else view.name(i)
-    if _find(_COMMITTING, action.target) >= 0 or _find(_COMMITTING, name) >= 0:
+    if any(map(COMMITTING.within, (meant, name, view.elements[i].text))):
         return "irreversible"
-    return "reversible" if _words(name) else "unknown"
+    if role == "switch":  # It shows its state.
+        return "reversible"
+    if role in ("link", "item") and not in_dialog:  # A dialog's rows are commands.
+        return _reversible_if(legible(name))
+    return _reversible_if(NAVIGATING.index(name) is not None or SHOWING.starts(name))
 
 
 def closing(screen: Observation) -> Action | None:
@@ -83,16 +99,19 @@ def _covers(view: View, i: int) -> bool:
 
 
 def _closer(view: View, within: range) -> Action | None:
-    ranked = []
-    for i in within:
-        name = view.name(i).strip()
-        if not view.elements[i].clickable or view.elements[i].disabled:
-            continue
-        if name in ("×", "✕", "✖", "x", "X"):
-            ranked.append((-1, i))
-        elif (rank := _find(_CLOSERS, name)) >= 0 and _find(_COMMITTING, name) < 0:
-            ranked.append((rank, i))
-    if not ranked:
+    """Return a tap on the mildest closing button in a range of elements."""
+    controls = [i for i in within if view.control(i) and not view.elements[i].disabled]
+    buttons = (i for i in controls if view.elements[i].clickable)
+    ranked = [(rank, i) for i in buttons if (rank := _closer_rank(view.name(i))) is not None]
+    if len(controls) == 1 and ACKNOWLEDGING.index(view.name(controls[0])) is not None:
+        best = controls[0]
+    elif ranked:
+        _, best = min(ranked)
+    else:
         return None
-    _, best = min(ranked)
     return Action("tap", at=view.elements[best].bounds.centre(), target=view.name(best))
+
+
+def _closer_rank(name: str) -> int | None:
+    """Order the names of closing buttons, with a cross first."""
+    return -1 if name.strip() in ("×", "✕", "✖", "x", "X") else CLOSERS.index(name)
