@@ -1,6 +1,10 @@
 package estim
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/forkgap/forkgap/internal/phrase"
+)
 
 // Evidence is what a study showed beyond its outcome table.
 type Evidence struct {
@@ -25,6 +29,22 @@ type Evidence struct {
 	// Blind lists what could have hidden headroom, such as a macro that never ran.
 	// It blocks a Kill alone, and is written as Faults is.
 	Blind []string `json:"blind,omitempty"`
+}
+
+// Objections gives the reasons why no claim can rest on a study: no verdict, and no gain of a
+// selector. A nil Evidence has none.
+func (e *Evidence) Objections() []string {
+	if e == nil {
+		return nil
+	}
+	if e.Unfinished { // Its other gates are not settled yet.
+		return append([]string{"The study has not run to its end, and took no declared look here. Finish it."}, e.Faults...)
+	}
+	var objections phrase.Sentences
+	objections.When(e.FidelityFailed, "The fidelity gate failed, so branches may not have started from the same state.")
+	objections.When(e.AuditShort, "The detector's audit fell short, so it is not known which mismatches these alerts stand for.")
+	objections.When(e.EpisodesLost, "Too many episodes broke down before they gave a point, and they may differ from the rest. Rerun them.")
+	return append(objections, e.Faults...)
 }
 
 // Join returns the evidence for the rows of two studies together.

@@ -137,3 +137,10 @@ func (a *arena[T]) take(n int) []T {
 }
 
 func (a *arena[T]) clone(items []T) []T { return append(a.take(len(items))[:0], items...) }
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

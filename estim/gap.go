@@ -17,7 +17,7 @@ func Gap(t *outcome.Table, opt GapOptions) (*GapResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.doubtErrors(r); err != nil {
+	if err := cmp.Or(s.doubtCopies(r), s.doubtMissing(r)); err != nil {
 		return nil, err
 	}
 	if opt.Scope == Estimators {
@@ -54,8 +54,10 @@ func mainSample(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 		Format: resultFormat, About: NewTasks, Lacking: []Lack{},
 		Policies: []Policy{}, Strata: []Stratum{}, Subgroups: []Subgroup{}, Variants: []Variant{},
 	}
-	var sorted bool
-	if r.Data, r.Warnings, sorted = f.survey(); sorted && !f.Paired {
+	c := f.survey()
+	r.Data, r.Warnings = c.Data, c.warnings(f, opt)
+	opt.Deterministic = opt.Deterministic && c.mixed == 0 // Otherwise one rollout is not the truth.
+	if c.sorted() && !f.Paired {
 		if f, err = newForks(f.shuffled(opt.Seed)); err != nil {
 			return nil, nil, err
 		}
@@ -82,14 +84,22 @@ func decide(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := s.conclude(r, opt); err != nil {
+		return nil, nil, err
+	}
+	return r, s, nil
+}
+
+// conclude sets the intervals and the verdict from the sample's scores.
+func (s *sample) conclude(r *GapResult, opt GapOptions) (err error) {
 	r.Settings, r.Resampling, r.TaskCap = opt, s.opt.Resampling, s.taskCap(s.all)
 	opt.TaskCap = r.TaskCap
 	r.KillTasks = opt.KillTasks()
 	if r.Headroom, r.Resampling.Resamples, err = s.headroom(s.all); err != nil {
-		return nil, nil, err
+		return err
 	}
 	if err := cmp.Or(s.addStrata(r), s.addSubgroups(r)); err != nil {
-		return nil, nil, err
+		return err
 	}
 	blind := s.blindSpots()
 	if r.judge(blind); r.Verdict != Inconclusive {
@@ -98,7 +108,7 @@ func decide(t *outcome.Table, opt GapOptions) (*GapResult, *sample, error) {
 		}
 	}
 	r.Warnings = append(r.Warnings, s.sizeWarnings(r)...)
-	return r, s, nil
+	return nil
 }
 
 // blindSpots says which agents and benchmarks of the table have no point, or no

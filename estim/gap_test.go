@@ -178,7 +178,7 @@ func TestRunNumbersThatDoNotPair(t *testing.T) {
 		action := []string{"a", "b"}[i/3%2]
 		s.add(i/6, action, i, alternating(i/6, action, 0))
 	}
-	r := gap(t, s.table(t))
+	r := gap(t, s.table(t), declared)
 	wantVerdict(t, r, estim.Go)
 	near(t, "oracle", policy(t, r, "oracle").Success.Estimate, 1, 1e-12)
 }

@@ -106,6 +106,9 @@ func gap(t testing.TB, table *outcome.Table, changes ...func(*estim.GapOptions))
 	return r
 }
 
+// declared is for tables whose replicates all agree, which are otherwise taken for copies.
+func declared(o *estim.GapOptions) { o.Deterministic = true }
+
 func compare(t testing.TB, table *outcome.Table, changes ...func(*estim.CompareOptions)) *estim.Comparison {
 	t.Helper()
 	opt := estim.DefaultCompareOptions()

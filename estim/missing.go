@@ -1,127 +1,160 @@
 package estim
 
 import (
+	"math"
 	"slices"
 
-	"github.com/forkgap/forkgap/estim/outcome"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/forkgap/forkgap/estim/internal/score"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
-// doubtErrors withdraws a verdict that the rollouts lost to errors could
-// overturn. It fills them in the ways that the verdict would like least, and
-// asks again.
-//
-// Headroom is least if the best ranking's lost rollouts all succeeded and the
-// others all failed. It is greatest if, at each point, they succeeded for just
-// the action that could then lead the ranking's by most; or, since that may
-// crown another ranking, for each possible leader in turn. Which ranking is best
-// depends on the filling, so it is taken from the table in which every lost
-// rollout succeeded (against Go) or failed (against Kill).
-func (s *sample) doubtErrors(r *GapResult) error {
-	if r.Verdict == Inconclusive || r.Data.Errors == 0 {
+// doubtMissing withdraws a verdict that the missing outcomes could overturn.
+func (s *sample) doubtMissing(r *GapResult) error {
+	if r.Verdict == Inconclusive {
 		return nil
 	}
-	opt, verdict := s.opt, r.Verdict
-	opt.Scope = VerdictOnly
-	ask := func(lucky func(p *site) int32) (*GapResult, error) {
-		filled, _, err := decide(s.filled(lucky), opt)
-		if err == nil && filled.Verdict != verdict {
-			r.veto("The %s lost to errors could overturn this: they could make the headroom %s, from %s to %s. Rerun them.",
-				phrase.Count(r.Data.Errors, "rollout"), phrase.PP(filled.Estimate), phrase.PP(filled.Lower), phrase.PP(filled.Upper))
-		}
-		return filled, err
+	if expected, short := s.secondStageShort(r.Data.Deepened); short && s.opt.Absent != AbsentByDesign {
+		r.veto("deepen_p predicts about %.0f deepened points, and there are %d, so second stages are missing. Run them, and see that the file was not cut off.", expected, r.Data.Deepened)
+		return nil
 	}
-
-	even, err := ask(func(*site) int32 {
-		if verdict == Go {
-			return everyAction
-		}
-		return noAction
-	})
-	if err != nil || r.Verdict == Inconclusive {
+	completions, missing, err := s.completions(r.Data.Errors, s.opt)
+	if err != nil {
 		return err
 	}
-	rankings := map[stratumName][]int32{}
-	for _, st := range even.Strata {
-		key := stratumName{st.Agent, st.Benchmark}
-		for _, name := range st.Ranking {
-			rankings[key] = append(rankings[key], s.actionNamed(name))
+	for _, c := range completions {
+		worst, err := c.leastFavourable(s.opt, r.Verdict == Go)
+		if err != nil {
+			return err
 		}
+		again := &GapResult{About: r.About, Data: r.Data}
+		if err := worst.conclude(again, r.Settings); err != nil {
+			return err
+		}
+		if again.Verdict == r.Verdict {
+			continue
+		}
+		outcome := "raise the upper end to " + phrase.PP(again.highestUpper())
+		if r.Verdict == Go {
+			outcome = "bring the estimate down to " + phrase.PP(again.Estimate) + ", and the lower end to " + phrase.PP(again.Lower)
+		}
+		r.veto("The %v could overturn this: the least favourable outcomes would %s. %s", missing, outcome, missing.remedy())
+		return nil
 	}
-	taken := func(p *site) int32 { return s.firstFeasible(p, rankings[stratumName{p.Agent, p.Benchmark}]) }
-	if verdict == Go {
-		_, err = ask(taken)
-		return err
+	if completions != nil {
+		r.because("The %v could not overturn this, whatever their outcomes.", missing)
 	}
-	if _, err = ask(func(p *site) int32 { return s.challenger(p, taken(p)) }); err != nil || r.Verdict == Inconclusive {
-		return err
-	}
-	_, err = ask(func(p *site) int32 { return s.challenger(p, noAction) })
-	return err
+	return nil
 }
 
-const noAction, everyAction = -1, -2
-
-func (ix *index) firstFeasible(p *site, ranking []int32) int32 {
-	for _, action := range ranking {
-		if c := ix.cell(p, action); c.from < c.to && !ix.Rows[c.from].Infeasible {
-			return action
+// highestUpper returns the highest upper end that a Kill depends on.
+func (r *GapResult) highestUpper() Number {
+	upper := r.Upper
+	for _, g := range r.Subgroups {
+		if g.Main && g.Upper > upper {
+			upper = g.Upper
 		}
 	}
-	return noAction
+	return upper
 }
 
-// challenger returns the candidate, other than taken, that would score most if
-// its lost rollouts had succeeded, provided that it would then lead taken. Ties
-// go to each in turn, so that no one action collects them and becomes the best.
-func (f *forks) challenger(p *site, taken int32) int32 {
-	mean := func(c span, lost float64) float64 {
-		sum := 0.0
-		for _, r := range f.Rows[c.from:c.to] {
-			if r.Error {
-				sum += lost
-			} else {
-				sum += r.Outcome()
+// secondStageShort reports whether far fewer main points were deepened than their
+// probabilities predict.
+func (f *forks) secondStageShort(deepened int) (expected float64, short bool) {
+	for i := 0; f.adaptive && i < len(f.points); i++ {
+		if p := &f.points[i]; isMain(p) && p.blocks[firstStage] > 0 {
+			expected += p.DeepenP
+		}
+	}
+	return expected, expected-float64(deepened) > 4*math.Sqrt(expected)+1
+}
+
+// leastFavourable returns scores that bound the headroom under every filling of the lost
+// rollouts: from below if least is set, and otherwise from above.
+//
+// Suppose that a ranking takes some action at a point. Its regret there is least if that
+// action's lost rollouts all succeeded and the others' all failed, and greatest the other way
+// round. So one filling for each action gives every regret that any ranking could have, and
+// the best ranking is searched again on those.
+func (c *completion) leastFavourable(opt GapOptions, least bool) (*sample, error) {
+	var worst *sample
+	var seen, bound [][]float64 // By point and feasible action: its regret, estimated and bounded.
+	for _, filling := range c.fillings() {
+		s, err := c.filled(opt, func(action int32) bool { return slices.Contains(filling, action) == least })
+		if err != nil {
+			return nil, err
+		}
+		if worst == nil {
+			worst, seen, bound = s, s.byAction(), s.byAction()
+		}
+		for _, action := range filling {
+			s.setRegrets(action, seen, bound)
+		}
+	}
+
+	decisive := bound
+	if least {
+		decisive = seen
+	}
+	for _, st := range worst.strata {
+		fixed, err := st.leastRegret(decisive)
+		if err != nil {
+			return nil, err
+		}
+		for k, i := range st.at {
+			worst.estimate[i], worst.lower[i] = floats.Dot(fixed.Held[k], seen[i]), seen[i][fixed.Own[k]]
+			worst.bound[i] = floats.Dot(fixed.Held[k], bound[i])
+		}
+	}
+	return worst, nil
+}
+
+// fillings groups the candidates by the filling that they need: one for each that lost a
+// rollout, and one for all the rest.
+func (c *completion) fillings() (groups [][]int32) {
+	var whole []int32
+	for action := range int32(len(c.Actions)) {
+		if c.lostFrom[action] {
+			groups = append(groups, []int32{action})
+		} else if c.candidate[action] {
+			whole = append(whole, action)
+		}
+	}
+	if whole != nil {
+		groups = append(groups, whole)
+	}
+	return groups
+}
+
+// byAction returns a zero for each feasible action at each point.
+func (s *sample) byAction() [][]float64 {
+	var numbers arena[float64]
+	rows := make([][]float64, len(s.points))
+	for i, p := range s.points {
+		rows[i] = numbers.take(len(p.macros))
+	}
+	return rows
+}
+
+// setRegrets stores the sample's scores with one action in place of the held-out ranking.
+func (s *sample) setRegrets(action int32, seen, bound [][]float64) {
+	for _, st := range s.strata {
+		for k, i := range st.at {
+			if j, feasible := slices.BinarySearch(s.points[i].macros, action); feasible {
+				behind := floats.Dot(st.Held[k], st.Q[k]) - st.Q[k][j]
+				seen[i][j], bound[i][j] = st.Estimate[k]+behind, st.Bound[k]+behind
 			}
 		}
-		return sum / float64(c.to-c.from)
 	}
-	best, top := []int32{noAction}, -1.0
-	if taken != noAction {
-		top = mean(f.cell(p, taken), 0)
-	}
-	f.eachCell(p, func(action int32, c span) {
-		switch q := mean(c, 1); {
-		case action == taken || !f.competes(action) || f.Rows[c.from].Infeasible:
-		case q > top:
-			best, top = append(best[:0], action), q
-		case q == top && best[0] != noAction:
-			best = append(best, action)
-		}
-	})
-	return best[int(p.place.Unit)%len(best)]
 }
 
-// filled returns a copy of the table in which every error is an outcome: a
-// success for the action that lucky names at its point, and a failure otherwise.
-func (ix *index) filled(lucky func(p *site) int32) *outcome.Table {
-	t := *ix.Table
-	t.Rows, t.Errors = slices.Clone(t.Rows), nil
-	for i := range ix.sites {
-		p := &ix.sites[i]
-		rows, action := t.Rows[p.from:p.to], lucky(p)
-		for n := range rows {
-			if r := &rows[n]; r.Error {
-				r.Error, r.SideEffect, r.Success = false, false, indicator(action == everyAction || action == r.Action)
-			}
-		}
+// leastRegret finds the rankings with the least regret, which is by point of the sample.
+func (st *stratum) leastRegret(regret [][]float64) (score.Fixed, error) {
+	values := make([][]float64, len(st.at))
+	for k, i := range st.at {
+		values[k] = floats.ScaleTo(make([]float64, len(regret[i])), -1, regret[i])
 	}
-	return &t
-}
-
-func indicator(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
+	fixed, err := st.Rank(values)
+	return fixed, tooIrregular(err)
 }

@@ -1,7 +1,6 @@
 package estim
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -63,6 +62,15 @@ func (f *forks) pick(keep func(*fork) bool) []*fork {
 	return points
 }
 
+// inOrder returns the sample's points as pick gave them.
+func (s *sample) inOrder() []*fork {
+	holds := map[*fork]bool{}
+	for _, p := range s.points {
+		holds[p] = true
+	}
+	return s.pick(func(p *fork) bool { return holds[p] })
+}
+
 // newSample scores the points, which come from pick, stratum by stratum. A nil
 // worth is the outcome.
 func (f *forks) newSample(points []*fork, worth value, opt GapOptions, want score.Want) (*sample, error) {
@@ -83,7 +91,7 @@ func (f *forks) newSample(points []*fork, worth value, opt GapOptions, want scor
 		s.fill(st, worth)
 		var err error
 		if st.Scores, err = score.Analyse(&st.Stratum); err != nil {
-			return nil, fmt.Errorf("%w: %w; give the rarely feasible ones the role baseline, or add their missing rows", ErrInput, err)
+			return nil, tooIrregular(err)
 		}
 		s.strata = append(s.strata, st)
 	}
@@ -121,6 +129,14 @@ func (f *forks) newSample(points []*fork, worth value, opt GapOptions, want scor
 		}
 	}
 	return s, nil
+}
+
+// tooIrregular adds the remedy to an error of the search for a ranking, which may be nil.
+func tooIrregular(err error) error {
+	if err == nil {
+		return nil
+	}
+	return inputError("%w; give the rarely feasible ones the role baseline, or add their missing rows", err)
 }
 
 // gather collects a score from the strata.

@@ -16,7 +16,6 @@ type census struct {
 	sites           []int    // By stratum.
 	errorsOnly      []bool   // By action.
 	barren, wrecked int      // Points with nothing feasible, and with a cell of errors only.
-	expectedDeep    float64
 
 	fewestTried, mostTried int // Rows in a cell's first stage, errors included.
 	single                 int // Points with nothing to hold out.
@@ -29,10 +28,9 @@ type census struct {
 	travel, drift float64
 }
 
-// survey describes the data, and warns of what the estimator had to assume.
-// sorted means that every cell's replicates are in order of outcome.
-func (f *forks) survey() (_ Data, warnings []string, sorted bool) {
-	c := census{
+// survey describes the data.
+func (f *forks) survey() *census {
+	c := &census{
 		Data:        Data{Paired: f.Paired, SuccessOnly: !f.SideEffects, MinReplicates: math.MaxInt},
 		fewestTried: math.MaxInt, present: make([][]bool, len(f.strata)), errorsOnly: make([]bool, len(f.Actions)),
 		cells: make([]int, len(f.strata)), sites: make([]int, len(f.strata)),
@@ -50,7 +48,7 @@ func (f *forks) survey() (_ Data, warnings []string, sorted bool) {
 		}
 	}
 	c.DroppedPoints, c.MinReplicates = c.barren+c.wrecked, min(c.MinReplicates, c.MaxReplicates)
-	return c.Data, append(c.missingWarnings(f), c.replicateWarnings(f)...), c.sorted()
+	return c
 }
 
 func (c *census) addPoint(f *forks, p *fork) {
@@ -60,7 +58,6 @@ func (c *census) addPoint(f *forks, p *fork) {
 	}
 	c.points++
 	c.sites[st]++
-	c.expectedDeep += p.DeepenP
 	if p.blocks[p.lastStage()] == 1 && len(p.macros) > 1 {
 		c.single++
 	}
@@ -147,4 +144,5 @@ func (c *census) addGrid(rows []outcome.Row, n int) {
 // sortedCells is the number of cells that, all in one order, cannot be chance.
 const sortedCells = 20
 
+// sorted reports whether every cell's replicates are in order of outcome.
 func (c *census) sorted() bool { return c.mixed >= sortedCells && c.travel-math.Abs(c.drift) < 1e-6 }

@@ -22,7 +22,7 @@ func Thin(t *outcome.Table, opt GapOptions) ([]Thinned, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, _, sorted := f.survey(); sorted && !f.Paired { // The first few would all be alike.
+	if f.survey().sorted() && !f.Paired { // The first few would all be alike.
 		if f, err = newForks(f.shuffled(opt.Seed)); err != nil {
 			return nil, err
 		}

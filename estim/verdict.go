@@ -33,29 +33,26 @@ func (r *GapResult) judge(blind []string) {
 	}
 
 	r.checkConflict()
-	if evidence != nil && evidence.FidelityFailed {
-		r.veto("The fidelity gate failed, so branches may not have started from the same state.")
-	}
-	if evidence != nil && evidence.AuditShort {
-		r.veto("The detector's audit fell short, so it is not known which mismatches these alerts stand for.")
-	}
-	if evidence != nil && evidence.EpisodesLost {
-		r.veto("Too many episodes broke down before they gave a point, and they may differ from the rest. Rerun them.")
-	}
-	if evidence != nil && r.Verdict == Kill {
-		for _, reason := range evidence.Blind {
-			r.veto("%s", reason)
-		}
+	if r.Settings.Deterministic {
+		r.because("The outcomes were declared deterministic: a rerun of a cell is taken to give the same result.")
 	}
 	if evidence != nil {
-		for _, fault := range evidence.Faults {
-			r.veto("%s", fault)
-		}
+		r.weigh(evidence)
 	}
-	if evidence != nil && evidence.Unfinished {
+}
+
+// weigh withdraws a verdict that a study's evidence does not support.
+func (r *GapResult) weigh(evidence *Evidence) {
+	if evidence.Unfinished {
 		r.Reasons, r.Lacking = nil, []Lack{}
-		r.veto("The study has not run to its end, and took no declared look here. Finish it.")
 		r.Warnings = append(r.Warnings, "This is an undeclared look. Stopping or extending the study because of what it shows voids the stated error of a later verdict.")
+	}
+	objections := evidence.Objections()
+	if r.Verdict != Go {
+		objections = append(objections, evidence.Blind...)
+	}
+	for _, objection := range objections {
+		r.veto("%s", objection)
 	}
 }
 
@@ -114,6 +111,7 @@ func (r *GapResult) diagnose(h Headroom, subject string) {
 	bound := h.tighterBound()
 	bias, margin := bound.Estimate-h.Estimate, bound.Upper-bound.Estimate
 	replicates := h.Estimate < Number(t.Go) && bias > margin/2 || r.noisy(h) || r.Data.MaxReplicates == 1
+	replicates = replicates && !r.Settings.Deterministic
 	if replicates {
 		r.lack(LackReplicates)
 	}

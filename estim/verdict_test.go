@@ -9,14 +9,14 @@ import (
 )
 
 func TestGoAndKill(t *testing.T) {
-	r := gap(t, grid(100, alternating).table(t))
+	r := gap(t, grid(100, alternating).table(t), declared)
 	wantVerdict(t, r, estim.Go)
 	near(t, "plug-in", r.Plugin, 0.5, 1e-12)
 	if !r.Provisional || r.Lower > 0.5 || r.Upper < 0.5 {
 		t.Errorf("want a provisional verdict and 0.5 within %+v", r.Interval)
 	}
-	mentions(t, r.Warnings, "copies")
-	wantVerdict(t, gap(t, grid(100, alternating).table(t), func(o *estim.GapOptions) { o.Thresholds.Go = 0.7 }), estim.Inconclusive)
+	mentions(t, r.Reasons, "declared deterministic")
+	wantVerdict(t, gap(t, grid(100, alternating).table(t), declared, func(o *estim.GapOptions) { o.Thresholds.Go = 0.7 }), estim.Inconclusive)
 	wantVerdict(t, gap(t, grid(130, flat).table(t)), estim.Kill)
 }
 
@@ -60,10 +60,13 @@ func TestEvidence(t *testing.T) {
 		"simulator":       {grid(100, alternating), estim.Evidence{SimulatorOnly: true}, estim.Go, true},
 		"fidelity":        {grid(100, alternating), estim.Evidence{FidelityFailed: true}, estim.Inconclusive, false},
 		"audit":           {twoAgents(grid(130, flat)), estim.Evidence{AuditShort: true}, estim.Inconclusive, false},
+		"fault":           {grid(100, alternating), estim.Evidence{Faults: []string{"Two models served."}}, estim.Inconclusive, false},
+		"blind, go":       {grid(100, alternating), estim.Evidence{Blind: []string{"A macro never ran."}}, estim.Go, false},
+		"blind, kill":     {twoAgents(grid(130, flat)), estim.Evidence{Blind: []string{"A macro never ran."}}, estim.Inconclusive, false},
 		"kill, one agent": {grid(130, flat), estim.Evidence{}, estim.Inconclusive, false},
 		"kill, two":       {twoAgents(grid(130, flat)), estim.Evidence{}, estim.Kill, false},
 	} {
-		r := gap(t, c.sheet.table(t), func(o *estim.GapOptions) { o.Evidence = &c.evidence })
+		r := gap(t, c.sheet.table(t), declared, func(o *estim.GapOptions) { o.Evidence = &c.evidence })
 		if r.Verdict != c.want || r.Provisional != c.provisional {
 			t.Errorf("%s: %s, provisional %t; want %s, %t", name, r.Verdict, r.Provisional, c.want, c.provisional)
 		}
@@ -117,10 +120,10 @@ func TestErrorsThatCouldOverturnAVerdict(t *testing.T) {
 		}
 		return s
 	}
-	wantVerdict(t, gap(t, crashed(grid(100, alternating), 3, 0).table(t)), estim.Go)
+	wantVerdict(t, gap(t, crashed(grid(100, alternating), 3, 0).table(t), declared), estim.Go)
 	wantVerdict(t, gap(t, crashed(grid(400, flat), 1, 0).table(t)), estim.Kill)
 
-	r := gap(t, crashed(grid(20, alternating), 200, 1).table(t))
+	r := gap(t, crashed(grid(20, alternating), 200, 1).table(t), declared)
 	wantVerdict(t, r, estim.Inconclusive)
 	mentions(t, r.Reasons, "600 rollouts lost to errors")
 

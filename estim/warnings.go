@@ -2,14 +2,18 @@ package estim
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/forkgap/forkgap/internal/eligible"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
-func (c *census) missingWarnings(f *forks) []string {
+// warnings says what the estimator had to assume.
+func (c *census) warnings(f *forks, opt GapOptions) []string {
+	return append(c.missingWarnings(f, opt), c.replicateWarnings(f, opt)...)
+}
+
+func (c *census) missingWarnings(f *forks, opt GapOptions) []string {
 	w := phrase.Sentences{}
 	absent := 0
 	for st, has := range c.present {
@@ -18,7 +22,8 @@ func (c *census) missingWarnings(f *forks) []string {
 			absent += c.sites[st] * int(indicator(present))
 		}
 	}
-	w.When(absent > 0, "An action with no row at a point is taken as infeasible there, which applies to %s. If they were lost, add rows with an error instead.", phrase.Count(absent, "cell"))
+	w.When(absent > 0 && opt.Absent != AbsentByDesign,
+		"The figures take an action with no row at a point as infeasible there, which applies to %s. A claim must also hold if they were lost, unless you give --absent by-design.", phrase.Count(absent, "cell"))
 	w.When(c.Errors > 0, "%s", errorWarning("rollout", c.Successes, c.Rollouts, c.Errors))
 	for action, lost := range c.errorsOnly {
 		w.When(lost, "Every rollout of %q ended in an error, so it is left out.", f.Actions[action].Name)
@@ -44,17 +49,19 @@ func (s *sample) sizeWarnings(r *GapResult) []string {
 	return slices.Compact(w)
 }
 
-func (c *census) replicateWarnings(f *forks) []string {
+func (c *census) replicateWarnings(f *forks, opt GapOptions) []string {
 	var w phrase.Sentences
-	w.When(c.MaxReplicates == 1, "There is one replicate a cell, so a choice can draw only on other seeds and tasks, and the upper end rests on the plug-in alone.")
-	w.When(c.MaxReplicates > 1 && c.single > 0, "At %d of %s, some action has too few replicates to hold one out, which widens the interval; replicate it, or make it a baseline.",
+	w.When(opt.Deterministic && c.mixed > 0, "The outcomes were declared deterministic, but the replicates differ in %d of %s. So no single rollout is taken as the truth.",
+		c.mixed, phrase.Count(c.repeated, "cell"))
+	w.When(c.MaxReplicates == 1 && !opt.Deterministic, "There is one replicate a cell, so a choice can draw only on other seeds and tasks, and the upper end rests on the plug-in alone. "+
+		"If a rerun cannot differ, declare that with --deterministic.")
+	w.When(c.MaxReplicates > 1 && c.single > 0 && (!opt.Deterministic || c.mixed > 0), "At %d of %s, some action has too few replicates to hold one out, which widens the interval; replicate it, or make it a baseline.",
 		c.single, phrase.Count(c.points, "point"))
-	w.When(c.repeated > 0 && c.mixed == 0, "The replicates of every cell agree. If they are copies of one rollout, the interval is too narrow.")
 	w.When(c.sorted() && f.Paired, "The replicates of every cell are in order of outcome, which biases the interval. Number them in the order that they were run.")
 	w.When(c.sorted() && !f.Paired, "The rows of every cell are in order of outcome, so they were shuffled, and taken as independent.")
 	w.When(c.fewestTried < c.mostTried, "Cells have %d to %d replicates, with no recorded probabilities for that. The counts must not depend on outcomes.", c.fewestTried, c.mostTried)
-	w.When(f.adaptive && math.Abs(float64(c.Deepened)-c.expectedDeep) > 4*math.Sqrt(c.expectedDeep)+1 && c.expectedDeep > float64(c.Deepened),
-		"deepen_p predicts about %.0f deepened points, but there are %d. The weights hold only once every planned second stage has run.", c.expectedDeep, c.Deepened)
+	expected, short := f.secondStageShort(c.Deepened)
+	w.When(short, "deepen_p predicts about %.0f deepened points, but there are %d. The weights hold only once every planned second stage has run.", expected, c.Deepened)
 	w.When(c.Fractional, "Some scores are fractional, so success is a mean score, and rescue and harm are not given.")
 	return w
 }

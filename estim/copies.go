@@ -1,0 +1,261 @@
+package estim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/forkgap/forkgap/estim/internal/score"
+	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/eligible"
+	"github.com/forkgap/forkgap/internal/phrase"
+)
+
+// Replicates that repeat one draw of luck make equal actions look different, with a tight
+// interval. A table cannot tell that from a deterministic world, so rollouts that look like
+// copies do not count toward a Go unless the outcomes were declared deterministic.
+
+// copyRatio is the ratio of variances below which replicates look like copies. Copies give
+// 0, and about 0.14 with 2% of their rows flipped. Tables of real agents give 0.6 or more.
+const copyRatio = 0.3
+
+// A suspicion is a sign that some rollouts are copies.
+type suspicion struct {
+	sign    string // A whole sentence.
+	points  []*fork
+	actions []int32 // Nil for all.
+}
+
+// A replicated point has several blocks and a choice of actions.
+type replicated struct {
+	*fork
+	rollouts *score.Point // Of its last stage.
+	noise    []float64    // The variance within each cell.
+	spread   float64      // The variance between the cells' means.
+}
+
+func (s *sample) replicated(st *stratum) (points []replicated) {
+	var noises arena[float64]
+	for k, i := range st.at {
+		p := replicated{fork: s.points[i], rollouts: &st.Stratum.First.Points[k]}
+		if d, deepened := slices.BinarySearch(st.Parent, k); deepened {
+			p.rollouts = &st.Stratum.Deep.Points[d]
+		}
+		blocks, means := p.rollouts.Blocks(), p.rollouts.Mean
+		if blocks < 2 || len(means) < 2 {
+			continue
+		}
+		p.noise, p.spread = noises.take(len(means)), stat.Variance(means, nil)
+		for block := range slices.Chunk(p.rollouts.Y, len(means)) {
+			for j, y := range block {
+				p.noise[j] += (y - means[j]) * (y - means[j]) / float64(blocks-1)
+			}
+		}
+		points = append(points, p)
+	}
+	return points
+}
+
+// block returns the outcomes of a point's actions in one block, counting round and round.
+func (p replicated) block(b int) []float64 {
+	k := len(p.macros)
+	return p.rollouts.Y[b%p.rollouts.Blocks()*k:][:k]
+}
+
+// suspicions looks for copies in each stratum. Rows that were written twice are the only
+// kind that a declaration of deterministic outcomes does not excuse.
+func (s *sample) suspicions(declared bool) (found []suspicion) {
+	for _, st := range s.strata {
+		points := s.replicated(st)
+		signs := writtenTwice(points)
+		if signs == nil && !declared {
+			if signs = allFrozen(points); signs == nil {
+				signs = append(frozenPoints(points), s.frozenActions(points)...)
+			}
+		}
+		for _, sign := range signs {
+			if len(s.strata) > 1 {
+				sign.sign = fmt.Sprintf("For %v: %s", s.index.strata[st.id], sign.sign)
+			}
+			found = append(found, sign)
+		}
+	}
+	return found
+}
+
+func forksOf(points []replicated) []*fork {
+	forks := make([]*fork, len(points))
+	for i, p := range points {
+		forks[i] = p.fork
+	}
+	return forks
+}
+
+// allFrozen sets the variance within cells against that between actions, less its noise.
+func allFrozen(points []replicated) []suspicion {
+	var within, between float64
+	for _, p := range points {
+		noise := stat.Mean(p.noise, nil)
+		within, between = within+noise, between+p.spread-noise/float64(p.rollouts.Blocks())
+	}
+	if tidy(within) >= tidy(copyRatio*between) {
+		return nil
+	}
+	sign := fmt.Sprintf("The replicates look like copies: their variance is %.2f times that between actions.", within/between)
+	return []suspicion{{sign: sign, points: forksOf(points)}}
+}
+
+// frozenPoints finds a study that is frozen in part. Wherever two replicates agree on a
+// difference between actions, it measures the noise on a third, which had no say in picking
+// the point. If that noise is small, the points with little of their own are suspect.
+func frozenPoints(points []replicated) []suspicion {
+	within, between := 1.0, 0.0 // One replicate of pure noise keeps a few points from deciding.
+	var steady []*fork
+	for _, p := range points {
+		if stat.Mean(p.noise, nil) < p.spread/2-1e-12 {
+			steady = append(steady, p.fork)
+		}
+		blocks := p.rollouts.Blocks()
+		for b := range blocks {
+			agreed := p.block(b)
+			if blocks < 3 || slices.Min(agreed) == slices.Max(agreed) || !slices.Equal(agreed, p.block(b+1)) {
+				continue
+			}
+			weight := 3 / float64(blocks)
+			within, between = within+weight*distance(agreed, p.block(b+2)), between+weight*stat.Variance(agreed, nil)
+		}
+	}
+	if within >= copyRatio*between {
+		return nil
+	}
+	sign := fmt.Sprintf("At %d of %s the actions differ and the replicates hardly do, as if they were copies.", len(steady), phrase.Count(len(points), "point"))
+	return []suspicion{{sign: sign, points: steady}}
+}
+
+// distance is the mean squared difference between two blocks.
+func distance(a, b []float64) float64 {
+	sum := 0.0
+	for j := range a {
+		sum += (a[j] - b[j]) * (a[j] - b[j])
+	}
+	return sum / float64(len(a))
+}
+
+// frozenActions finds actions whose replicates vary far less than those of the others at
+// the same points. One that has the same outcome everywhere makes no headroom.
+func (s *sample) frozenActions(points []replicated) []suspicion {
+	own, others, means := make([]float64, len(s.Actions)), make([]float64, len(s.Actions)), make([][]float64, len(s.Actions))
+	for _, p := range points {
+		k, noise := float64(len(p.macros)), stat.Mean(p.noise, nil)
+		for j, action := range p.macros {
+			own[action] += p.noise[j]
+			others[action] += (k*noise - p.noise[j]) / (k - 1)
+			means[action] = append(means[action], p.rollouts.Mean[j])
+		}
+	}
+	var frozen []int32
+	var names []string
+	for action := range s.Actions {
+		if own[action]+1 < copyRatio*others[action] && own[action] < copyRatio*stat.Variance(means[action], nil)*float64(len(means[action])) {
+			frozen, names = append(frozen, int32(action)), append(names, fmt.Sprintf("%q", s.Actions[action].Name))
+		}
+	}
+	if frozen == nil {
+		return nil
+	}
+	sign := fmt.Sprintf("The replicates of %s vary far less than those of other actions, as if they were copies.", strings.Join(names, " and "))
+	return []suspicion{{sign, forksOf(points), frozen}}
+}
+
+// without returns the headroom if every suspect rollout had failed, and so added none.
+func (s *sample) without(suspicions []suspicion) (Headroom, error) {
+	suspect := make([]bool, len(s.Rows))
+	for _, found := range suspicions {
+		for _, p := range found.points {
+			for row := p.from; row < p.to; row++ {
+				suspect[row] = suspect[row] || found.actions == nil || slices.Contains(found.actions, s.Rows[row].Action)
+			}
+		}
+	}
+	rest, err := s.newSample(s.inOrder(), func(row int32) float64 { return s.outcome(row) * indicator(!suspect[row]) }, s.opt, score.Want{})
+	if err != nil {
+		return noHeadroom, err
+	}
+	h, _, err := rest.headroom(rest.all)
+	return h, err
+}
+
+func explainCopies(suspicions []suspicion) string {
+	var text strings.Builder
+	for _, found := range suspicions {
+		text.WriteString(found.sign + " ")
+	}
+	return text.String() + "Copies repeat one draw of luck, which then shows as headroom that no selector can learn. " +
+		"The likely causes are greedy sampling, a frozen seed and rows that were written twice. " +
+		"Sample at a temperature above 0, give each replicate its own seed, and write each rollout once. " +
+		"If a rerun truly cannot differ, declare that with --deterministic, or analysis.deterministic in a study file."
+}
+
+// doubtCopies withdraws a Go that rests on rollouts that look like copies.
+func (s *sample) doubtCopies(r *GapResult) error {
+	if !(r.Lower > 0) { // Copies only add headroom.
+		return nil
+	}
+	suspicions := s.suspicions(r.Settings.Deterministic)
+	if suspicions == nil {
+		return nil
+	}
+	rest, err := s.without(suspicions)
+	switch goLower := Number(r.Settings.Thresholds.GoLower); {
+	case err != nil:
+		return err
+	case r.Lower > goLower && rest.Lower <= goLower:
+		r.Lacking = []Lack{} // More of the same would not help.
+		r.veto("Not Go: without the rollouts that look like copies, the headroom is %s, with a lower end of %s. %s",
+			phrase.PP(rest.Estimate), phrase.PP(rest.Lower), explainCopies(suspicions))
+	default:
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s Without those rollouts, the headroom is %s, with a lower end of %s.",
+			explainCopies(suspicions), phrase.PP(rest.Estimate), phrase.PP(rest.Lower)))
+	}
+	return nil
+}
+
+// fewestCopied is the number of points at which actions must differ before a pilot is
+// said to hold copies.
+const fewestCopied = 5
+
+// Copies says why most of the headroom of a table's natural first alerts, pilot points
+// included, seems to come from replicates that are copies, and what to do about that.
+// The reason is empty if it does not. [Gap] makes the same check before a Go.
+func Copies(t *outcome.Table) (reason string, err error) {
+	f, err := newForks(t)
+	if err != nil {
+		return "", err
+	}
+	opt, firstAlert := DefaultGapOptions(), func(p *fork) bool { return eligible.FirstAlert(p.Point) }
+	opt.Resamples = minResamples // Only estimates are read.
+	s, err := f.newSample(f.pick(firstAlert), nil, opt, score.Want{})
+	if err != nil {
+		return "", err
+	}
+	suspicions, split := s.suspicions(false), 0
+	for _, st := range s.strata {
+		for _, p := range s.replicated(st) {
+			split += int(indicator(p.spread > 1e-12))
+		}
+	}
+	if suspicions == nil || split < fewestCopied {
+		return "", nil
+	}
+	rest, err := s.without(suspicions)
+	if err != nil {
+		return "", err
+	}
+	whole := s.all.Average(s.estimate)
+	if whole-float64(rest.Estimate) < max(whole/2/float64(len(s.strata)), opt.Thresholds.Kill) {
+		return "", nil
+	}
+	return explainCopies(suspicions), nil
+}
