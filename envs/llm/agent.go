@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/recovery"
@@ -162,8 +163,8 @@ func (a *Agent) Act(ctx context.Context, t envs.Turn) (envs.Decision, error) {
 	if unreadable != nil {
 		d = envs.Decision{Action: envs.Action{Kind: envs.Wait, Target: "an unreadable reply"}, Expect: &envs.Effect{MayStay: true}}
 		s = step{Action: d.Action, Unreadable: unreadable.Error()}
-		err = a.client.unreadable(reply, "gave a reply that is no action, as %v: %q. That costs it a step. If it is common, check settings.max_tokens and instructions.", unreadable)
 	}
+	err = a.client.report(ctx, reply, unreadable, "gave a reply that is no action, as %v: %q. That costs it a step. If it is common, check settings.max_tokens and instructions.")
 	m.Steps, m.Turns = append(m.Steps, s), m.Turns+1
 	a.memory, d.Cost = m, reply.Cost
 	return d, err
@@ -179,22 +180,33 @@ func (a *Agent) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs.Re
 		a.client.ledger.warnOnce(a.client, "wrote %d tokens for a replan that allows %d, which fails the macro. If its server ignores the limit, raise recovery.budgets.replan.tokens.", reply.Tokens, maxTokens)
 	}
 	record, unreadable := readRecord(reply)
-	if unreadable != nil {
-		err = a.client.unreadable(reply, "gave a replan that is no record, as %v: %q. That fails the macro. If it is common, raise recovery.budgets.replan.tokens.", unreadable)
-		if err == nil {
-			err = fmt.Errorf("%w: %w", recovery.ErrFailed, unreadable)
-		}
+	err = a.client.report(ctx, reply, unreadable, "gave a replan that is no record, as %v: %q. That fails the macro. If it is common, raise recovery.budgets.replan.tokens.")
+	if err == nil && unreadable != nil {
+		err = fmt.Errorf("%w: %w", recovery.ErrFailed, unreadable)
 	}
 	return record, reply.Cost, err
 }
 
-// unreadable counts a reply that was of no use, and shows the first of its kind.
-func (c *Client) unreadable(reply modelReply, warning string, why error) error {
-	c.ledger.warnOnce(c, warning, why, clip(reply.Text, 120))
-	return c.ledger.update(c, func(a *account) error {
-		a.Unreadable++
+// report tells the study of a reply. One that could not be read, for the reason why, is
+// counted too, and the first of its kind is shown with a warning.
+func (c *Client) report(ctx context.Context, reply modelReply, why error, warning string) error {
+	r := reply.Served
+	r.Caller, r.Requested = c.name, c.model.Name
+	switch {
+	case why == nil:
+	case reply.Cut:
+		r.Flaw = envs.FlawCut
+	case strings.TrimSpace(reply.Text) == "":
+		r.Flaw = envs.FlawEmpty
+	default:
+		r.Flaw = envs.FlawUnreadable
+	}
+	envs.ReportReply(ctx, r)
+	if why == nil {
 		return nil
-	})
+	}
+	c.ledger.warnOnce(c, warning, why, clip(reply.Text, 120))
+	return c.countUnreadable(reply)
 }
 
 // Save implements [envs.Agent].

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/internal/stop"
 )
 
@@ -37,8 +38,9 @@ type attempt struct {
 	wait  time.Duration // That the server asked for.
 	err   error
 
-	text, model string
-	cut         bool
+	text   string
+	served envs.Reply
+	cut    bool
 }
 
 // send makes one request. One whose reply is lost may have cost the worst.
@@ -87,7 +89,7 @@ func (x *call) read(resp *http.Response, data []byte, worst usage) *attempt {
 			return &attempt{usage: r.usage(worst), next: retry, err: fmt.Errorf("the model's server sent no chat completion, but %q", x.quote(x.key, string(data)))}
 		}
 		choice := r.Choices[0]
-		a := &attempt{text: x.key.outOf(choice.Message.text()), model: clip(x.key.outOf(r.Model), longestQuote), cut: choice.FinishReason == "length"}
+		a := &attempt{text: x.key.outOf(choice.Message.text()), served: r.served(x.key), cut: choice.FinishReason == "length"}
 		if !a.cut {
 			worst.output = min(guessText(a.text+choice.Message.reasoning()), worst.output)
 		}

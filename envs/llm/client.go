@@ -70,6 +70,9 @@ type request struct {
 type modelReply struct {
 	Text string
 
+	// Served says what answered.
+	Served envs.Reply
+
 	// Cut is set if it ran into its limit, and Tokens is its own length, reasoning included.
 	Cut    bool
 	Tokens int
@@ -133,6 +136,7 @@ func (x *call) run(ctx context.Context) error {
 		switch a.next {
 		case finish:
 			x.reply.Text, x.reply.Cut, x.reply.Tokens = a.text, a.cut, int(a.usage.output)
+			x.reply.Served = a.served
 			if a.err == nil {
 				x.reply.Cost.ReplyTokens = max(x.reply.Tokens, 1) // Zero would put the prompt on a macro's budget.
 			}

@@ -178,8 +178,8 @@ func (l *Ledger) settle(c *Client, reserved usage, r *attempt) error {
 		if a.Replies++; r.cut {
 			a.Cut++
 		}
-		if r.model != "" && !slices.Contains(a.Models, r.model) && len(a.Models) < mostModels {
-			a.Models = append(a.Models, r.model)
+		if r.served.Model != "" && !slices.Contains(a.Models, r.served.Model) && len(a.Models) < mostModels {
+			a.Models = append(a.Models, r.served.Model)
 		}
 		models = a.Models
 		return nil

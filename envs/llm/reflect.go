@@ -63,9 +63,7 @@ func (r *Reflector) Reflect(ctx context.Context, a *envs.Alert) (Reflection, err
 		return Reflection{Cost: reply.Cost}, err
 	}
 	verdict, advice, unreadable := readVerdict(reply)
-	if unreadable != nil {
-		err = r.client.unreadable(reply, "gave a reflection that is no verdict, as %v: %q. The fixed ranking stands in. If it is common, check settings.max_tokens and instructions.", unreadable)
-	}
+	err = r.client.report(ctx, reply, unreadable, "gave a reflection that is no verdict, as %v: %q. The fixed ranking stands in. If it is common, check settings.max_tokens and instructions.")
 	return Reflection{Verdict: verdict, Advice: advice, Cost: reply.Cost}, err
 }
 

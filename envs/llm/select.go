@@ -109,9 +109,7 @@ func (s *Selector) Select(ctx context.Context, d Dilemma) (Selection, error) {
 		return Selection{Cost: reply.Cost}, err
 	}
 	macro, reason, unreadable := d.read(reply)
-	if unreadable != nil {
-		err = s.client.unreadable(reply, "chose no feasible macro, as %v: %q. The fixed ranking stands in. If it is common, check settings.max_tokens and instructions.", unreadable)
-	}
+	err = s.client.report(ctx, reply, unreadable, "chose no feasible macro, as %v: %q. The fixed ranking stands in. If it is common, check settings.max_tokens and instructions.")
 	return Selection{Macro: macro, Reason: reason, Cost: reply.Cost}, err
 }
 

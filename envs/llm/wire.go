@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
@@ -48,7 +49,10 @@ func encode(m Model, req request, limitField string) ([]byte, error) {
 
 // A response is a chat completion, or an error in its place.
 type response struct {
-	Model   string `json:"model"`
+	Model       string `json:"model"`
+	Provider    string `json:"provider"`
+	Fingerprint string `json:"system_fingerprint"`
+
 	Choices []struct {
 		Message      *message `json:"message"`
 		FinishReason string   `json:"finish_reason"`
@@ -66,6 +70,12 @@ type response struct {
 func decode(data []byte) (r response) {
 	_ = json.Unmarshal(data, &r)
 	return r
+}
+
+// served returns what answered, without any trace of a key.
+func (r *response) served(key secret) envs.Reply {
+	safe := func(text string) string { return clip(key.outOf(text), longestQuote) }
+	return envs.Reply{Model: safe(r.Model), Provider: safe(r.Provider), Fingerprint: safe(r.Fingerprint)}
 }
 
 type message struct {

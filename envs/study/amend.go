@@ -1,7 +1,7 @@
 package study
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -17,15 +17,25 @@ import (
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
-// amendment describes what a setup adds to the registered study, or refuses it.
-func (f *folder) amendment(u *setup, allowed bool) (string, error) {
-	if changed := changedKeys(f.Plan, u.Plan, u.tasksBeyond(&f.design) > 0); len(changed) > 0 {
-		return "", u.errorAt(changed[0], "the study in %s was registered with another %s, and only tasks, seeds and replicates can be added; undo that (see %s), or name a new folder",
+// amendment checks a setup against the registered study. It returns the study after this
+// run's declarations, and describes how the setup enlarges it.
+func (f *folder) amendment(u *setup, opt Options) (r *revision, change string, err error) {
+	u.Plan = u.inheritDefaults(f.Plan)
+	registered := *f.Plan
+	registered.Analysis.Deterministic = registered.Analysis.Deterministic || u.Analysis.Deterministic
+	if changed := changedKeys(&registered, u.Plan, u.tasksBeyond(&f.design) > 0); len(changed) > 0 {
+		return nil, "", u.errorAt(changed[0], "the study in %s was registered with another %s, and only tasks, seeds and replicates can be added; undo that (see %s), or name a new folder",
 			f.dir, strings.Join(changed, ", "), filepath.Join(f.dir, planFile))
 	}
-	if what := f.changedCode(u); what != "" {
-		return "", inputError("%s is not what it was when the study in %s began, so new branches would not compare with the old; undo that, or name a new folder", what, f.dir)
+	if r, err = f.revise(u, opt); err != nil {
+		return nil, "", err
 	}
+	change, err = f.enlargement(u, opt.Amend)
+	return r, change, cmp.Or(err, f.checkOutdated(r, u, change != ""))
+}
+
+// enlargement describes what a setup adds to the registered study, or refuses it.
+func (f *folder) enlargement(u *setup, allowed bool) (string, error) {
 	for i := range f.designs {
 		if more, fewer := growth(&f.designs[i], &u.design); more == nil && fewer == nil && (!allowed || i == len(f.designs)-1) {
 			return "", nil
@@ -36,7 +46,7 @@ func (f *folder) amendment(u *setup, allowed bool) (string, error) {
 	switch {
 	case u.Adaptive && u.Replicates != f.Replicates:
 		return "", inputError("the study in %s is adaptive, and its second stage is drawn for %d replicates; add tasks or seeds, or name a new folder", f.dir, f.Replicates)
-	case fewer != nil && (!allowed || f.latest().Finished || len(f.designs) == 1):
+	case fewer != nil && (!allowed || f.latest().Finished || f.neverEnlarged()):
 		return "", inputError("the study in %s can only grow, but this has %s; undo that, or name a new folder", f.dir, strings.Join(fewer, ", "))
 	case fewer != nil:
 		return changes, f.checkCut(&u.design)
@@ -46,15 +56,20 @@ func (f *folder) amendment(u *setup, allowed bool) (string, error) {
 	return changes, nil
 }
 
+func (f *folder) neverEnlarged() bool {
+	more, _ := growth(&f.designs[0], &f.design)
+	return more == nil
+}
+
 // asAmended gives a setup the design that it would have in a folder, and writes nothing.
-func (u *setup) asAmended(dir string, allowed bool) error {
+func (u *setup) asAmended(dir string, opt Options) error {
 	if _, err := os.Stat(filepath.Join(dir, bank.File)); dir == "" || err != nil {
 		return nil
 	}
 	_, err := inFolder(dir, bank.Read, func(f *folder) (string, error) {
-		change, err := f.amendment(u, allowed)
-		if change == "" {
-			u.design = f.design
+		r, change, err := f.amendment(u, opt)
+		if err == nil && change == "" {
+			u.design = r.design
 		}
 		return change, err
 	})
@@ -126,30 +141,6 @@ func appended(old, now any) bool {
 	start, wasList := old.([]any)
 	list, isList := now.([]any)
 	return isList && (wasList || old == nil) && len(list) > len(start) && slices.EqualFunc(start, list[:len(start)], reflect.DeepEqual)
-}
-
-// changedCode names what has changed behind the plan, if anything.
-func (f *folder) changedCode(u *setup) string {
-	old, now := f.frozen.Environment, u.frozen.Environment
-	oldMacros, _ := json.Marshal(f.Macros)
-	macros, _ := json.Marshal(u.Macros)
-	switch {
-	case old.Name != now.Name || old.Version != now.Version || old.SideEffects != now.SideEffects || old.ExactScreens != now.ExactScreens:
-		return "the environment"
-	case f.frozen.Recovery != u.frozen.Recovery || string(oldMacros) != string(macros):
-		return "the detector or a macro"
-	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(f.Versions)), slices.Sorted(maps.Keys(u.Versions))) {
-		if f.Versions[name] != u.Versions[name] {
-			return "the version of " + name
-		}
-	}
-	for _, was := range old.Tasks {
-		if u.offered[was.ID] != was {
-			return fmt.Sprintf("task %q", was.ID)
-		}
-	}
-	return ""
 }
 
 // tasksBeyond counts the chosen tasks that another design lacks. The excluded ones

@@ -55,7 +55,7 @@ func (s *Study) Budget(ctx context.Context, dir string, opt Options) (*Budget, e
 	if err := opt.complete(u); err != nil {
 		return nil, err
 	}
-	if err := u.asAmended(dir, opt.Amend); err != nil {
+	if err := u.asAmended(dir, opt); err != nil {
 		return nil, err
 	}
 	tasks := u.frozen.Environment.Tasks

@@ -39,6 +39,7 @@ func (w *worker) collect(ctx context.Context, k bank.Key) (_ *bank.Episode, err 
 			release(ctx, c.saved...)
 		}
 	}()
+	ctx, monitor := newMonitor(ctx, k.Agent)
 	if c.run, err = w.begin(ctx, k.Agent, k.Task, w.episodeSeed(k, streamAgent), w.instanceSeed(k), true); err != nil {
 		return nil, err
 	}
@@ -47,6 +48,9 @@ func (w *worker) collect(ctx context.Context, k bank.Key) (_ *bank.Episode, err 
 	}
 	for err == nil && !c.run.Over() && c.run.Alerts < c.wanted {
 		err = c.step(ctx)
+	}
+	if err == nil {
+		c.Health, err = monitor.record()
 	}
 	c.Alerts, c.Cost = c.run.Alerts, c.Cost.Plus(c.run.Cost)
 	return &c.Episode, err

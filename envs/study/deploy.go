@@ -97,12 +97,14 @@ func (r *runner) planDeployment(opt DeployOptions) (*Deployment, error) {
 	} else if d.Seeds = cmp.Or(opt.Seeds, planned, r.Seeds); d.Seeds < begun {
 		return nil, inputError("the deployment in %s has begun seed %d, and dropping seeds would be choosing among results; give at least that many", r.dir, begun)
 	}
+	if err := r.separateTrials(d); err != nil {
+		return nil, err
+	}
 	_, err = r.bank.PutDeployment(d.Seeds, d.Tasks, false)
 	return d, err
 }
 
-// trial returns the ith of a deployment. The arms of an instance follow each other, so
-// that a fault of the machine that lasts a while strikes them alike.
+// trial returns the ith row of a deployment's table.
 func (d *Deployment) trial(keys keyList, i int) *bank.Trial {
 	arm := d.Arms[i%len(d.Arms)]
 	return &bank.Trial{Key: keys.at(i / len(d.Arms)), Arm: arm.Name, Version: arm.Version}
@@ -113,7 +115,7 @@ func (r *runner) deploy(ctx context.Context, d *Deployment) error {
 	at, old, total := 0, 0, keys.len()*len(d.Arms)
 	next := func() (*job, error) {
 		for ; at < total; old++ {
-			t := d.trial(keys, at)
+			t := r.trialInTurn(d, keys, at)
 			at++
 			if stored, err := r.bank.ReadTrial(t); err != nil {
 				return nil, err

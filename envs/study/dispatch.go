@@ -55,6 +55,7 @@ type (
 func (u *setup) identity() (string, error) {
 	plan, frozen := u.withoutSizes(), u.frozen
 	frozen.Environment.Tasks, frozen.Environment.MaxOpen, frozen.Excluded = nil, 0, nil
+	plan.Analysis = AnalysisPlan{} // No job reads it.
 	text, err := plan.text()
 	if err != nil {
 		return "", err

@@ -22,6 +22,11 @@ type batch struct {
 
 	// Release frees the snapshot once every branch has a result.
 	Release bool
+
+	// rounds holds the round of each cell that is run again, and retries is set if some of
+	// those had failed. Only the coordinator reads them.
+	rounds  map[bank.Cell]int
+	retries bool
 }
 
 // A cachedPoint is a worker's way back to a point.
@@ -53,6 +58,7 @@ func (w *worker) releaseStored(ctx context.Context, b *batch) error {
 // branch runs one rollout: restore, verify, reseed, recover, go on, judge.
 func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Branch, error) {
 	seed, result := w.branchSeed(&b.Point, cell.Replicate), &bank.Branch{Cell: cell}
+	ctx, monitor := newMonitor(ctx, b.Point.Agent)
 	e, err := w.episode(ctx, b.Point.Agent, b.Point.Task, b.Checkpoint.Start.Memory, rng.Derive(seed, streamAgent))
 	if err != nil {
 		return nil, err
@@ -90,7 +96,10 @@ func (w *worker) branch(ctx context.Context, b *batch, cell bank.Cell) (*bank.Br
 		}
 	}
 	result.Effort = effort()
-	result.Judgement, err = w.judge(ctx)
+	if result.Judgement, err = w.judge(ctx); err != nil {
+		return nil, err
+	}
+	result.Health, err = monitor.record()
 	return result, err
 }
 

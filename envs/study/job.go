@@ -99,9 +99,11 @@ func (s *slot) work(ctx context.Context, j *job, emit func(result) bool) {
 			end.Episode = &bank.Episode{Key: *j.Episode, Error: message(err)}
 		}
 	case j.Trial != nil:
-		end.Trial = new(*j.Trial)
-		end.Trial.Result, err = try(ctx, s, func(ctx context.Context, w *worker) (*bank.TrialResult, error) { return w.trial(ctx, j.Trial) })
-		end.Trial.Error = message(err)
+		end.Trial, err = try(ctx, s, func(ctx context.Context, w *worker) (*bank.Trial, error) { return w.monitoredTrial(ctx, j.Trial) })
+		if err != nil {
+			end.Trial = new(*j.Trial)
+			end.Trial.Error = message(err)
+		}
 	default:
 		end.Released, err = s.fork(ctx, j, emit)
 	}

@@ -47,6 +47,9 @@ func (u *setup) buildKit(base *recovery.Kit) error {
 	if err := kit.Check(); err != nil {
 		return u.errorAt("recovery", "%v", err)
 	}
+	for i, m := range kit.Macros {
+		kit.Macros[i] = monitored(m)
+	}
 	u.Macros = kit.Macros
 	return nil
 }

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/recovery"
 )
 
 // A halt is an [envs.ErrStop] with only its reason, and none of the words that call it
@@ -29,6 +31,12 @@ func failure(err error) string {
 		return ""
 	}
 	return fmt.Sprintf("%.500s", "failed: "+err.Error())
+}
+
+// failureReason is why a macro failed, as it is stored.
+func failureReason(err error) string {
+	_, why, _ := strings.Cut(err.Error(), recovery.ErrFailed.Error()+": ")
+	return fmt.Sprintf("%.120s", scrub(cmp.Or(why, err.Error())))
 }
 
 // local matches the folders in a Python traceback, and the host of a URL.

@@ -222,11 +222,12 @@ func (p *prober) randomAction(ctx context.Context) (envs.Action, error) {
 			choices = append(choices, envs.Action{Kind: envs.Tap, At: at}, envs.Action{Kind: envs.LongPress, At: at})
 		}
 	}
-	a := choices[p.random.IntN(len(choices))]
-	if r, err := p.kit.Classify(ctx, a, screen); r != recovery.Reversible {
-		return choices[0], err
+	for _, i := range p.random.Perm(len(choices)) {
+		if r, err := p.kit.Classify(ctx, choices[i], screen); r == recovery.Reversible || err != nil {
+			return choices[i], err
+		}
 	}
-	return a, nil
+	return choices[0], nil
 }
 
 func union(a, b []envs.Channel) []envs.Channel {

@@ -71,30 +71,53 @@ func ReadPlan(dir string) (plan *Plan, origin string, err error) {
 
 // register enters a study in the bank, or checks it against the one that is there.
 // A plan from before an amendment stands for the amended one.
-func (f *folder) register(u *setup, opt Options) error {
-	plan, err := u.text()
-	if err = cmp.Or(err, f.load()); err != nil {
+func (f *folder) register(u *setup, opt Options) (err error) {
+	if err := f.load(); err != nil {
 		return err
 	}
-	v := bank.Version{Number: len(f.versions), Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(plan))), Plan: plan, Origin: relative(f.dir, opt.Origin)}
-	if v.Frozen, err = json.Marshal(u.frozen); err != nil {
-		return err
-	}
-	if opt.Amend && v.Number == 0 {
-		return inputError("%s holds no study to extend; run it first", f.dir)
-	}
-	if v.Number > 0 {
-		if v.Change, err = f.amendment(u, opt.Amend); err != nil {
+	change := ""
+	if len(f.versions) > 0 {
+		var r *revision
+		if r, change, err = f.amendment(u, opt); err != nil {
 			return err
-		} else if v.Change == "" {
-			origin := v.Origin
-			v = *f.latest()
-			v.Origin = cmp.Or(origin, v.Origin)
-		} else if err := os.Remove(filepath.Join(f.dir, gatesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err // If this run were killed, those gates would vouch for the earlier tables.
 		}
+		if change != "" || r.changes != nil && u.arms == nil { // If this run were killed, those gates would vouch for the earlier study.
+			if err := os.Remove(filepath.Join(f.dir, gatesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		if err := f.putRevision(r); err != nil {
+			return err
+		}
+		u.declarations = f.declarations
+	} else if opt.Amend {
+		return inputError("%s holds no study to extend; run it first", f.dir)
+	} else {
+		r := revision{design: u.design}
+		if err := r.reviseModels(opt.SameModels); err != nil {
+			return err
+		}
+		u.SameModels = r.SameModels
 	}
+
+	v, err := u.version(len(f.versions))
+	if err != nil {
+		return err
+	} else if v.Change = change; change == "" && v.Number > 0 {
+		v = *f.latest()
+	}
+	v.Origin = cmp.Or(relative(f.dir, opt.Origin), v.Origin)
 	return cmp.Or(f.bank.PutVersion(v), f.bank.Commit(), f.load())
+}
+
+// version returns a design as the bank keeps it.
+func (d *design) version(number int) (v bank.Version, err error) {
+	if v.Plan, err = d.text(); err != nil {
+		return v, err
+	}
+	v.Number, v.Digest = number, fmt.Sprintf("%x", sha256.Sum256([]byte(v.Plan)))
+	v.Frozen, err = json.Marshal(d.frozen)
+	return v, err
 }
 
 // relative returns origin as seen from dir, so that the two can move together.

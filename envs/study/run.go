@@ -44,6 +44,11 @@ type Options struct {
 	// Amend allows a plan with more tasks, seeds or replicates than was registered.
 	Amend bool
 
+	// SameResults is the reason why an edit of the user's code changes no result. SameModels
+	// lists pairs of names of one model, each as NEW=OLD. Both are recorded as amendments.
+	SameResults string
+	SameModels  []string
+
 	// DespiteFidelity goes on after that gate has failed. The verdict will be Inconclusive.
 	DespiteFidelity bool
 
@@ -133,13 +138,14 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	safefile.Sweep(dir)
 
 	f := &folder{bank: b, dir: dir}
+	u.arms = arms
 	if err := f.register(u, opt); err != nil {
 		return err
 	}
 	if err := s.Plan.writeConnections(ctx, dir); err != nil {
 		return err
 	}
-	u.design, u.arms = f.design, arms
+	u.design = f.design
 	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt), homes: map[int64]place{}}
 	err = work(r)
 	if r.pool.close(); err != nil {
@@ -159,6 +165,7 @@ type runner struct {
 
 	busy   int // Jobs that have not ended.
 	failed streak
+	watch  watch
 }
 
 func (r *runner) runPhases(ctx context.Context) error {
@@ -250,6 +257,9 @@ func (r *runner) drive(ctx context.Context, next func() (*job, error), ended fun
 }
 
 func (r *runner) store(res result) error {
+	if err := r.vet(res); err != nil {
+		return err
+	}
 	switch {
 	case res.Probe != nil:
 		return r.bank.PutProbe(res.Probe)

@@ -29,6 +29,7 @@ const (
 	streamDeepening
 	streamReview
 	streamMonkey
+	streamShuffle
 )
 
 func number(name string) uint64 { return xxhash.Sum64String(name) }

@@ -35,6 +35,17 @@ type Study struct {
 	// under another.
 	Versions func(ctx context.Context) (map[string]string, error)
 
+	// Code, if set, gives the fingerprint of each such piece, by the same names. The study
+	// refuses to go on after an edit, unless [Options.SameResults] vouches for it.
+	Code func(ctx context.Context) (map[string]Fingerprint, error)
+
+	// Models lists the models that a deployment's arms ask, each by its name and with the
+	// cap and the prices in its connection.
+	Models []Part
+
+	// Warn, if set, is told of what a person should know about spending, from any goroutine.
+	Warn func(text string)
+
 	// Simulated names the agents that call no model, and make up their costs. Results
 	// then say so.
 	Simulated []string
@@ -56,6 +67,19 @@ type frozen struct {
 
 	Versions  map[string]string `json:"versions,omitempty"`
 	Simulated []string          `json:"simulated_agents,omitempty"`
+
+	declarations
+}
+
+// declarations are what a revision can change.
+type declarations struct {
+	Code map[string]Fingerprint `json:"code,omitempty"`
+
+	// SameModels holds groups of names, each of which was declared to be of one model.
+	SameModels [][]string `json:"same_models,omitempty"`
+
+	// DeclaredLate is set if the outcomes were declared deterministic after a look.
+	DeclaredLate bool `json:"declared_late,omitempty"`
 }
 
 // An action is something that is forked at every point.
@@ -119,6 +143,11 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 	u.frozen = frozen{Environment: info, Recovery: recovery.Version, Features: recovery.FeatureNames(), Simulated: s.Simulated}
 	if s.Versions != nil {
 		if u.Versions, err = s.Versions(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.Code != nil {
+		if u.Code, err = s.Code(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -61,6 +61,9 @@ type sweep struct {
 }
 
 func (r *runner) sweep(ctx context.Context, s *sweep) error {
+	if r.outdated() {
+		return nil
+	}
 	s.runner = r
 	report := r.meter(s.stage)
 	err := r.drive(ctx, s.next, s.ended, func() {
@@ -102,8 +105,13 @@ func (s *sweep) next() (*job, error) {
 }
 
 func (s *sweep) ended(j *job) error {
-	if j.Episode == nil {
+	if b := j.Batch; b != nil && b.retries {
+		return s.enqueue(&b.Point, j.home, false) // What it has mended may make siblings stale.
+	} else if b != nil {
 		return nil
+	}
+	if err := s.checkMute(*j.Episode); err != nil {
+		return err
 	}
 	s.collecting--
 	old := len(s.queue)
@@ -124,24 +132,34 @@ func (s *sweep) admit(key bank.Key) error {
 	points, err := s.bank.Points(key)
 	s.found += min(len(points), 1)
 	for i := 0; s.fork && err == nil && i < len(points); i++ {
-		err = s.enqueue(&points[i])
+		err = s.enqueue(&points[i], s.homes[points[i].ID], true)
 	}
 	return err
 }
 
-func (s *sweep) enqueue(p *bank.Point) error {
+// enqueue queues the branches that a point lacks, those that are stale and, if asked,
+// those that failed.
+func (s *sweep) enqueue(p *bank.Point, home place, retry bool) error {
 	branches, err := s.bank.Branches(p.ID)
-	if err != nil {
+	if err = cmp.Or(err, s.recall()); err != nil {
 		return err
 	}
-	failed := map[bank.Cell]bool{}
-	for _, b := range branches {
-		failed[b.Cell] = b.Error != ""
-	}
 	b := &batch{Point: *p, Release: p.Held && (!s.adapts(p) || p.DeepenP > 0)}
-	j := &job{Batch: b, Again: true, home: s.homes[p.ID]}
+	if b.rounds, err = s.stale(p, branches); err != nil {
+		return err
+	}
+	stored := map[bank.Cell]bool{}
+	for _, branch := range branches {
+		if stored[branch.Cell] = true; branch.Error != "" {
+			b.Release = false // The next batch may need the snapshot.
+			if b.retries = retry; retry {
+				b.rounds[branch.Cell] = s.watch.round
+			}
+		}
+	}
+	j := &job{Batch: b, Again: true, home: home}
 	for _, cell := range s.cells(p) {
-		if again, stored := failed[cell]; again || !stored {
+		if again := b.rounds[cell] > 0; again || !stored[cell] {
 			b.Cells, j.Again = append(b.Cells, cell), j.Again && again
 		}
 	}
@@ -177,17 +195,3 @@ func (d *design) replicates(p *bank.Point, a action) int {
 }
 
 func (a action) competes() bool { return a.Role == outcome.Candidate || a.Role == outcome.Control }
-
-// cells lists a point's branches, replicate by replicate, so that a fault of the
-// machine that lasts a while strikes every macro alike.
-func (d *design) cells(p *bank.Point) (cells []bank.Cell) {
-	for replicate, more := 1, true; more; replicate++ {
-		more = false
-		for _, a := range d.Actions {
-			if replicate <= d.replicates(p, a) && slices.Contains(p.Feasible, a.Name) {
-				cells, more = append(cells, bank.Cell{Action: a.Name, Replicate: replicate}), true
-			}
-		}
-	}
-	return cells
-}

@@ -106,7 +106,7 @@ func newAssembly(plan *study.Plan, site Site) *assembly {
 		site.Warn = func(string) {}
 	}
 	a := &assembly{Site: site, plan: plan, makers: map[string]agentMaker{}, versions: map[string]func(context.Context) (string, error){}}
-	a.study = study.Study{Plan: plan, Kit: recovery.DefaultKit(), Versions: a.readVersions}
+	a.study = study.Study{Plan: plan, Kit: recovery.DefaultKit(), Versions: a.readVersions, Warn: site.Warn}
 	a.study.NewAgent = func(ctx context.Context, name string) (envs.Agent, error) { return a.makers[name](ctx) }
 	return a
 }

@@ -96,6 +96,10 @@ func (a *assembly) bridge(part study.Part, name string) (*bridge.Program, error)
 		Env     map[string]string `yaml:"env"`
 		Timeout time.Duration     `yaml:"timeout"`
 		Log     string            `yaml:"log"`
+
+		// The study reads these two.
+		Cap    map[string]any `yaml:"cap"`
+		Prices map[string]any `yaml:"prices"`
 	}{Timeout: bridgeTimeout}
 	if err := decodeBoth(part, &settings, &connection); err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ type Model struct {
 	selector      *llm.Selector
 	reflector     *llm.Reflector
 	closers       []io.Closer
+	part          study.Part // Its name and connection.
 }
 
 // A modelFile has the keys of an agent of the kind llm, but for its name and kind.
@@ -55,7 +56,11 @@ func (s *Study) OpenModel(path string, site Site) (*Model, error) {
 	a := assembly{Site: site, closers: s.closers}
 	ledger := a.ledger()
 	s.closers = a.closers
-	return openModel(path, ledger)
+	m, err := openModel(path, ledger)
+	if err == nil {
+		s.Models = append(s.Models, m.part)
+	}
+	return m, err
 }
 
 func openModel(path string, ledger *llm.Ledger) (*Model, error) {
@@ -75,6 +80,10 @@ func openModel(path string, ledger *llm.Ledger) (*Model, error) {
 	file.Settings.Screenshots = file.Screenshots
 
 	m, opt := &Model{path: path}, file.Settings.Options
+	m.part.Name = file.Settings.Name
+	if at, ok := source.At("connection"); ok {
+		_ = at.Decode(&m.part.Connection) // It has been read once already.
+	}
 	client, err := llm.NewClient("model/"+file.Settings.Name, file.Settings.Model, file.Connection, ledger)
 	if err == nil {
 		m.selector, err = llm.NewSelector(client, llm.SelectorOptions{MaxTokens: opt.MaxTokens, Instructions: opt.Instructions})
@@ -138,7 +147,7 @@ func written(numbers map[string]float64, categories map[string]string) map[strin
 
 // located makes an error that tells of a cap name the file that holds it.
 func (m *Model) located(err error) error {
-	if !errors.Is(err, envs.ErrStop) {
+	if !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), "connection.") {
 		return err
 	}
 	text := strings.TrimPrefix(err.Error(), envs.ErrStop.Error()+": ")

@@ -35,6 +35,8 @@ func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
 	flags.SortFlags = false
 	flags.StringVarP(&c.dir, "out", "o", "", outUsage)
 	c.out.addFlags(cmd)
+	flags.StringVar(&c.opt.SameResults, "same-results", "", "go on after an edit of your code, which changes no result for this `reason`; it is recorded")
+	flags.StringArrayVar(&c.opt.SameModels, "same-model", nil, "declare that a server's two names, `NEW=OLD`, are of one model; it is recorded")
 	if c.engine != nil {
 		flags.IntVar(&c.opt.Jobs, "jobs", 0, "jobs under way at once; give the workers' slots in all, or more (default 64)")
 		return

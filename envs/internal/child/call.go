@@ -18,6 +18,9 @@ type message struct {
 	Params json.RawMessage `json:"params,omitempty"`
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  *failure        `json:"error,omitempty"`
+
+	// Replies lists those that the child got from models since its last message.
+	Replies []envs.Reply `json:"replies,omitempty"`
 }
 
 // A failure is an error that the child reports.
@@ -71,6 +74,9 @@ func (p *Process) Converse(ctx context.Context, method string, params, result an
 	p.lastID++
 	for out := (message{ID: p.lastID, Method: method, Params: data}); ; out = (message{ID: p.lastID, Result: data}) {
 		in, err := p.exchange(ctx, method, out)
+		if err == nil {
+			err = p.hear(ctx, in)
+		}
 		switch {
 		case err != nil:
 			return p.fail(err)

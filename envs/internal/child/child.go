@@ -57,6 +57,10 @@ type Options struct {
 
 	// Stderr, if set, gets a copy of what the child prints.
 	Stderr io.Writer
+
+	// Check, if set, is called after each message of the child. An error ends the child, and
+	// the call returns it.
+	Check func() error
 }
 
 // A Process is a running child. It is safe for concurrent use, and calls take turns.

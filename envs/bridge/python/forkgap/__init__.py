@@ -9,6 +9,7 @@ from forkgap._environment import Environment
 from forkgap._errors import Diverged, Failed, Gone, Stop
 from forkgap._judge import Judge
 from forkgap._parts import Attempt, Kit, Macro, Parts
+from forkgap._replies import report_reply
 from forkgap._serve import serve
 from forkgap._types import (
     Action,
@@ -75,5 +76,6 @@ __all__ = [
     "Truth",
     "Turn",
     "Want",
+    "report_reply",
     "serve",
 ]

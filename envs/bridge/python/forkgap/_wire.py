@@ -30,6 +30,7 @@ class _Channel:
 
     def __init__(self) -> None:
         self.id = 0
+        self.replies: list[Json] = []  # From models, since the last message.
         self._input = os.dup(0)
         self._output = os.fdopen(os.dup(1), "wb")
         with open(os.devnull, "rb") as nothing:
@@ -59,6 +60,8 @@ class _Channel:
         return message
 
     def send(self, **fields: object) -> None:
+        if self.replies:
+            fields["replies"], self.replies = self.replies, []
         text = json.dumps({"id": self.id, **fields}, allow_nan=False, separators=(",", ":"))
         try:
             self._output.write(text.encode() + b"\n")
@@ -68,6 +71,12 @@ class _Channel:
 
 
 _channel: _Channel | None = None
+
+
+def attach_reply(reply: Json) -> None:
+    """Send a model's reply along with the next message, if forkgap is being served."""
+    if _channel is not None:
+        _channel.replies.append(reply)
 
 
 def ask(method: str, params: Json) -> Any:

@@ -1,0 +1,30 @@
+"""Tells a study of the replies that a program got from models."""
+
+from typing import Literal, get_args
+
+from forkgap import _wire
+
+Flaw = Literal["", "empty", "cut", "unreadable"]
+
+
+def report_reply(
+    *,
+    model: str | None = "",
+    flaw: Flaw = "",
+    provider: str | None = "",
+    fingerprint: str | None = "",
+    requested: str = "",
+) -> None:
+    """Report one reply of a model. Call it once for each, from any method that forkgap calls.
+
+    model, provider and fingerprint say what answered: a chat completion's model, provider
+    and system_fingerprint. A study stops if the model changes. In a program that uses
+    several models, give the one that was asked for as requested.
+
+    flaw says why the reply was unusable: "empty", "cut" at its limit of tokens, or
+    "unreadable". Many such replies block a Kill. Outside a study, this does nothing.
+    """
+    if flaw not in get_args(Flaw):
+        raise ValueError(f'the flaw is {flaw!r}; give "empty", "cut" or "unreadable", or none for a usable reply')
+    reply = {"model": model, "provider": provider, "fingerprint": fingerprint, "requested": requested, "flaw": flaw}
+    _wire.attach_reply({key: str(value) for key, value in reply.items() if value})

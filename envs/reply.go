@@ -1,0 +1,49 @@
+package envs
+
+import "context"
+
+// A Reply describes one answer of a model. A study keeps these as evidence of its own
+// health: it stops if the model changes, and gives no Kill if many replies were unusable.
+type Reply struct {
+	// Caller is who asked, such as `agent "planner"`. Empty means the episode's agent.
+	Caller string `json:"caller,omitempty"`
+
+	// Requested is the model that was asked for. It tells apart the models of a caller
+	// that uses several.
+	Requested string `json:"requested,omitempty"`
+
+	// Model, Provider and Fingerprint say what answered, as far as the server tells. In a
+	// chat completion they are model, provider and system_fingerprint.
+	Model       string `json:"model,omitempty"`
+	Provider    string `json:"provider,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+
+	// Flaw is empty if the reply could be used.
+	Flaw Flaw `json:"flaw,omitempty"`
+}
+
+// A Flaw is why a reply could not be used.
+type Flaw string
+
+// The flaws of a reply.
+const (
+	FlawEmpty      Flaw = "empty"      // It had no text, and was not cut.
+	FlawCut        Flaw = "cut"        // It reached its limit of tokens before its answer.
+	FlawUnreadable Flaw = "unreadable" // It held no answer in the form that was asked for.
+)
+
+type listenerKey struct{}
+
+// ReportReply tells whoever runs the episode of a reply. An agent, a macro or a judge calls
+// it with the context that it was given, once for each reply. Without a listener it does nothing.
+func ReportReply(ctx context.Context, r Reply) {
+	if listen, ok := ctx.Value(listenerKey{}).(func(Reply)); ok {
+		listen(r)
+	}
+}
+
+// WithReplyListener returns a context under which [ReportReply] calls listen, perhaps from
+// several goroutines at once.
+func WithReplyListener(ctx context.Context, listen func(Reply)) context.Context {
+	return context.WithValue(ctx, listenerKey{}, listen)
+}

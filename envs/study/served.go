@@ -1,0 +1,121 @@
+package study
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/forkgap/forkgap/internal/bank"
+)
+
+// A watch is what the coordinator remembers of the results so far, in order to stop a
+// run that has gone wrong.
+type watch struct {
+	// models holds the one model that may answer each caller's requests. It is nil until
+	// the bank has been read.
+	models map[modelSlot]string
+
+	// round is this run's number for the branches that it tries again.
+	round int
+
+	// mute counts each agent's latest episodes in a row that had no usable reply.
+	mute map[string]int
+}
+
+type modelSlot struct{ caller, requested string }
+
+// recall fills in the watch from the bank, once.
+func (r *runner) recall() error {
+	if r.watch.models != nil {
+		return nil
+	}
+	r.watch = watch{models: map[modelSlot]string{}, round: 1, mute: map[string]int{}}
+	return r.bank.EachHealth(func(record json.RawMessage) error {
+		v, err := readVitals(record)
+		r.watch.round = max(r.watch.round, v.Round+1)
+		return cmp.Or(err, r.admitModels(v.Served))
+	})
+}
+
+// vet comes before a result is stored. It stops the run at one that another model served,
+// so that a bank never holds two, whichever worker or run they came from.
+func (r *runner) vet(res result) error {
+	var record json.RawMessage
+	switch {
+	case res.Episode != nil:
+		record = res.Episode.Health
+	case res.Trial != nil:
+		record = res.Trial.Health
+	case res.Branch != nil:
+		record = res.Branch.Health
+	}
+	if record == nil {
+		return nil
+	}
+	v, err := readVitals(record)
+	if err = cmp.Or(err, r.recall()); err != nil {
+		return err
+	}
+	if err := r.admitModels(v.Served); err != nil {
+		return err
+	}
+	switch {
+	case res.Branch != nil:
+		return r.markRerun(res.job.Batch, res.Branch, v)
+	case res.Episode != nil && v.mute():
+		r.watch.mute[res.Episode.Agent]++
+	case res.Episode != nil:
+		r.watch.mute[res.Episode.Agent] = 0
+	}
+	return nil
+}
+
+// admitModels refuses a model other than the first that answered the same requests.
+// Nothing is learnt from a rollout that it refuses.
+func (r *runner) admitModels(served []Served) error {
+	known := maps.Clone(r.watch.models)
+	for _, s := range served {
+		if s.Model == "" {
+			continue
+		}
+		slot := modelSlot{s.Caller, s.Requested}
+		first := cmp.Or(known[slot], s.Model)
+		if known[slot] = first; r.modelName(first) != r.modelName(s.Model) {
+			return halt(fmt.Sprintf("%s was answered by the model %q and now by %q, and their rollouts cannot be compared, so the new one was not stored. "+
+				"Serve the first model again, to every worker, or start a new folder. If these are two names of one model, add --same-model %s",
+				s.Caller, first, s.Model, sameModelArgument(s.Model, first)))
+		}
+	}
+	r.watch.models = known
+	return nil
+}
+
+// sameModelArgument returns NEW=OLD, or a placeholder if a server's names are not safe to
+// paste into a shell.
+func sameModelArgument(now, old string) string {
+	if pair := now + "=" + old; plainPair.MatchString(pair) {
+		return pair
+	}
+	return "NEW=OLD"
+}
+
+// modelName returns the one name that stands for all the declared names of a model.
+func (d *design) modelName(name string) string {
+	for _, names := range d.SameModels {
+		if slices.Contains(names, name) {
+			return names[0]
+		}
+	}
+	return name
+}
+
+// checkMute stops a run in which an agent's model no longer says anything usable.
+func (r *runner) checkMute(k bank.Key) error {
+	if n := r.watch.mute[k.Agent]; n >= hopeless {
+		return fmt.Errorf("%s got no usable reply in %d episodes in a row, so the run was stopped; forkgap doctor shows what its model answers. "+
+			"Fix the server and run the same command, or change the agent's settings and start a new folder", agentTitle(k.Agent), n)
+	}
+	return nil
+}
