@@ -2,7 +2,8 @@
 //
 // The page gets a logical clock and seeded randomness before it loads. A fork is a
 // reset and a replay, and is accepted only if it gives the state that was saved.
-// That rolls back the browser alone: a server with state needs [Options.ResetPath].
+// That rolls back the browser alone: a server with state needs [Options.ResetPath],
+// and one that draws random numbers needs [Options.ReseedPath] too.
 package browser
 
 import (
@@ -39,6 +40,11 @@ type Options struct {
 	// ResetPath gets a POST of {"task": ID, "seed": N} before each
 	// episode, and returns the server to the start of that instance.
 	ResetPath string
+
+	// ReseedPath gets the same POST after the replay of each fork, with the replicate's
+	// seed. It seeds the server's random numbers, and changes nothing else. Without it, a
+	// server that is seeded at its reset gives every replicate of a point the same luck.
+	ReseedPath string
 
 	// AllowWrites lets a page send more than GET to a server that has no ResetPath.
 	// Every replay repeats those requests.
@@ -109,7 +115,7 @@ func New(opt Options) (*Driver, error) {
 		Width: cmp.Or(opt.Width, 1280), Height: cmp.Or(opt.Height, 720), Start: opt.Start, Zone: opt.Zone, Locale: opt.Locale,
 		Patience: opt.Patience, Tree: web.TreeOptions{Clocks: opt.ClockSelector},
 	}}
-	if err := cmp.Or(d.page.Complete(), d.sites.check(), checkPath("reset", opt.ResetPath), d.listTasks()); err != nil {
+	if err := cmp.Or(d.page.Complete(), d.sites.check(), opt.checkHooks(), d.listTasks()); err != nil {
 		return nil, err
 	}
 	pages, err := d.sites.digest()

@@ -1,12 +1,10 @@
 package browser
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -40,7 +38,7 @@ func (e *env) resolve(path string) string {
 }
 
 func (e *env) Start(ctx context.Context, t *web.Tab, id string, seed uint64) (string, error) {
-	if e.task, e.seed = e.driver.task(id), seed%(1<<31); e.task == nil {
+	if e.task, e.seed = e.driver.task(id), shortSeed(seed); e.task == nil {
 		return "", fmt.Errorf("there is no task %q", id)
 	}
 	if err := e.resetServer(ctx); err != nil {
@@ -66,29 +64,6 @@ func (e *env) Start(ctx context.Context, t *web.Tab, id string, seed uint64) (st
 		return "", e.scriptError("state", err)
 	}
 	return goal, nil
-}
-
-func (e *env) resetServer(ctx context.Context) error {
-	path := e.driver.opt.ResetPath
-	if path == "" {
-		return nil
-	}
-	body, _ := json.Marshal(map[string]any{"task": e.task.ID, "seed": e.seed})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.resolve(path), bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	reply, err := client.Do(request)
-	if err != nil {
-		return fmt.Errorf("the server cannot be reset (%w); start it, or correct the URL", err)
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode/100 != 2 {
-		return fmt.Errorf("the server answered the POST to %s with %s; have that path reset it and answer 200", path, reply.Status)
-	}
-	return nil
 }
 
 // script makes a function of a user's expression.

@@ -69,15 +69,18 @@ func TestAServerWithState(t *testing.T) {
 func TestMistakesSayWhatToFix(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(*browser.Options){
-		"give its URL":         func(o *browser.Options) { o.URLs = nil },
-		"start it with http":   func(o *browser.Options) { o.URLs = []string{"localhost:8000"} },
-		"leave that out":       func(o *browser.Options) { o.URLs = []string{"http://me:secret@127.0.0.1"} },
-		"give each its own":    func(o *browser.Options) { o.Tasks = append(o.Tasks, o.Tasks[0]) },
-		"a path on the site":   func(o *browser.Options) { o.Tasks[0].Path = "//elsewhere.invalid/" },
-		"name one such as UTC": func(o *browser.Options) { o.Zone = "Mars" },
-		"connection.chromium":  func(o *browser.Options) { o.Chromium = "no-such-browser" },
-		"gave HTTP 404":        func(o *browser.Options) { o.Tasks[0].Path = "/nothing" },
-		"have that path reset": func(o *browser.Options) { o.ResetPath = "/nothing" },
+		"give its URL":          func(o *browser.Options) { o.URLs = nil },
+		"start it with http":    func(o *browser.Options) { o.URLs = []string{"localhost:8000"} },
+		"leave that out":        func(o *browser.Options) { o.URLs = []string{"http://me:secret@127.0.0.1"} },
+		"give each its own":     func(o *browser.Options) { o.Tasks = append(o.Tasks, o.Tasks[0]) },
+		"a path on the site":    func(o *browser.Options) { o.Tasks[0].Path = "//elsewhere.invalid/" },
+		"name one such as UTC":  func(o *browser.Options) { o.Zone = "Mars" },
+		"connection.chromium":   func(o *browser.Options) { o.Chromium = "no-such-browser" },
+		"gave HTTP 404":         func(o *browser.Options) { o.Tasks[0].Path = "/nothing" },
+		"have that path reset":  func(o *browser.Options) { o.ResetPath = "/nothing" },
+		"give reset too":        func(o *browser.Options) { o.ReseedPath = "/reseed" },
+		"give reseed its own":   func(o *browser.Options) { o.ResetPath, o.ReseedPath = "/reset", "/reset" },
+		"have that path reseed": func(o *browser.Options) { o.ResetPath, o.ReseedPath = "/reset", "/nothing" },
 		`the success script of task "add" failed: ReferenceError`: func(o *browser.Options) { o.Tasks[0].Success = "nothing.here" },
 		"a score from 0 to 1": func(o *browser.Options) { o.Tasks[0].Success = "'yes'" },
 	} {
@@ -101,6 +104,9 @@ func use(t *testing.T, opt browser.Options) error {
 	}
 	defer env.Close()
 	if _, err = env.Reset(t.Context(), "add", 1); err == nil {
+		err = env.Reseed(t.Context(), 2)
+	}
+	if err == nil {
 		_, err = env.Judge(t.Context())
 	}
 	return err

@@ -24,6 +24,7 @@ func newBrowser(a *assembly, part study.Part) (envs.Driver, error) {
 		Pages       string         `yaml:"pages"`
 		Version     string         `yaml:"version"`
 		Reset       string         `yaml:"reset"`
+		Reseed      string         `yaml:"reseed"`
 		AllowWrites bool           `yaml:"allow_writes"`
 		Hosts       []string       `yaml:"hosts"`
 		Width       int            `yaml:"width"`
@@ -49,7 +50,7 @@ func newBrowser(a *assembly, part study.Part) (envs.Driver, error) {
 	}
 	opt := browser.Options{
 		URLs: connection.URLs, Chromium: a.program(connection.Chromium), Patience: connection.Patience,
-		Version: settings.Version, ResetPath: settings.Reset, AllowWrites: settings.AllowWrites, Hosts: settings.Hosts,
+		Version: settings.Version, ResetPath: settings.Reset, ReseedPath: settings.Reseed, AllowWrites: settings.AllowWrites, Hosts: settings.Hosts,
 		Width: settings.Width, Height: settings.Height, Start: start, Zone: settings.Zone, Locale: settings.Locale,
 		ClockSelector: settings.Clocks, StateScript: settings.State, Tasks: settings.Tasks,
 	}
@@ -64,6 +65,10 @@ func newBrowser(a *assembly, part study.Part) (envs.Driver, error) {
 	driver, err := browser.New(opt)
 	if err != nil {
 		return nil, part.Errorf("settings", "the browser: %v", err)
+	}
+	if settings.Reset != "" && settings.Reseed == "" {
+		a.Warn("The site's server is reset, but gets no seed for each replicate. If it draws random numbers, all replicates of a point " +
+			"may meet the same luck, which looks like headroom. Give it a path for environment.settings.reseed; see docs/browser.md.")
 	}
 	return driver, nil
 }

@@ -198,13 +198,23 @@ func (e *Env) Fingerprint(ctx context.Context) (envs.Digests, error) {
 	return digests, nil
 }
 
-// Reseed implements [envs.Env].
-func (e *Env) Reseed(_ context.Context, seed uint64) error {
+// A Server is a Site that also draws random numbers outside the page.
+type Server interface {
+	// ReseedServer replaces those that are yet to be drawn, and changes nothing else.
+	ReseedServer(ctx context.Context, seed uint64) error
+}
+
+// Reseed implements [envs.Env]. It reaches the site too, if that is a [Server].
+func (e *Env) Reseed(ctx context.Context, seed uint64) error {
 	t, err := e.Tab()
-	if err == nil {
-		t.seed, e.history.Moves = seed, append(e.history.Moves, move{Reseed: &seed})
+	if err != nil {
+		return err
 	}
-	return err
+	t.seed, e.history.Moves = seed, append(e.history.Moves, move{Reseed: &seed})
+	if server, ok := e.site.(Server); ok {
+		return server.ReseedServer(ctx, seed)
+	}
+	return nil
 }
 
 // RecordDisturb has a replay call Disturb at this point. It is for a site that is an

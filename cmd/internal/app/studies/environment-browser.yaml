@@ -4,6 +4,7 @@ environment:
     pages: ""                  # FILL IN: a static site's folder, from this one. Or give urls below.
     version: ""                # Your server's; change it whenever the site changes.
     reset: ""                  # For a server with state: a path that a POST resets it at.
+    reseed: ""                 # If it draws random numbers: a path where a POST seeds them, and resets nothing.
     allow_writes: false        # With true, a page may POST to a server that has no reset.
     hosts: []                  # Others that a page may reach, such as [cdn.example.org].
     width: 1280
