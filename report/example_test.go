@@ -30,6 +30,6 @@ func ExampleGap_Write() {
 	if _, err := (report.Gap{Result: r}).Write(ctx, dir); err != nil {
 		log.Print(err)
 	}
-	fmt.Println(fs.Glob(os.DirFS(dir), "*"))
+	fmt.Println(fs.Glob(os.DirFS(dir), "[^.]*"))
 	// Output: [figures forkgap-preview.tex report.html tables] <nil>
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/forkgap/forkgap/internal/release"
 )
 
-// ErrOccupied is wrapped when a report would replace a file that no report wrote.
+// ErrOccupied is wrapped when a report would replace a file that no report wrote, or
+// that was edited since.
 var ErrOccupied = present.ErrOccupied
 
 var errNoResult = errors.New("there is no result to report; give one that estim returned")

@@ -55,7 +55,7 @@ type DeployedArm struct {
 // error wraps [os.ErrNotExist].
 func ReadDeployment(dir string) (*Deployment, error) {
 	d := new(Deployment)
-	err := readStored(filepath.Join(dir, deploymentFile), deploymentFormat, "forkgap deploy writes it again", func(data []byte) bool {
+	err := readStored(filepath.Join(dir, deploymentFile), deploymentFormat, "forkgap deploy --force writes it again", func(data []byte) bool {
 		return json.Unmarshal(data, d) == nil && len(d.Arms) > 0
 	})
 	if err != nil {
@@ -78,11 +78,12 @@ func (f *folder) publishDeployment(ctx context.Context, d *Deployment) error {
 	}
 	d.EpisodesDigest, d.Level, d.Seed = fmt.Sprintf("%x", sha256.Sum256(csv.Bytes())), f.Analysis.Level, f.Seed
 	d.warn(t)
-	// This goes first, so that a killed process leaves no table that looks like a user's.
-	if err := safefile.WriteJSON(ctx, filepath.Join(f.dir, deploymentFile), d); err != nil {
-		return err
+	tables := ownFiles(f.dir).Begin()
+	defer tables.Discard()
+	if err := cmp.Or(tables.Add(ctx, deploymentFile, safefile.JSON(d)), tables.Add(ctx, episodesFile, safefile.Bytes(csv.Bytes()))); err != nil {
+		return f.reassure(err)
 	}
-	return safefile.WriteBytes(ctx, filepath.Join(f.dir, episodesFile), csv.Bytes())
+	return f.reassure(tables.Commit(ctx))
 }
 
 // episodeTable also totals the arms' notes.

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -16,6 +17,7 @@ import (
 
 // Export writes the tables of the study in dir to the folder out: outcomes.csv,
 // gates.json and study.lock.yaml. It works on a study that is unfinished or running.
+// It replaces no file that forkgap did not write, or that was edited since.
 func Export(ctx context.Context, dir, out string) (*Gates, error) {
 	return inFolder(dir, bank.Read, func(f *folder) (*Gates, error) {
 		if err := os.MkdirAll(out, 0o755); err != nil {
@@ -24,9 +26,6 @@ func Export(ctx context.Context, dir, out string) (*Gates, error) {
 		own, _ := os.Stat(filepath.Join(dir, bank.File))
 		if other, err := os.Stat(filepath.Join(out, bank.File)); err == nil && !os.SameFile(own, other) {
 			return nil, inputError("%s holds another study; name another folder", out)
-		}
-		if err := checkOwn(out, outcomesFile, bank.File, gatesFile); err != nil {
-			return nil, err
 		}
 		return f.publish(ctx, out)
 	})
@@ -56,14 +55,16 @@ func (f *folder) publish(ctx context.Context, out string) (*Gates, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = safefile.Write(ctx, filepath.Join(out, outcomesFile), func(w io.Writer) error { return f.digestOutcomes(w, g) })
+	tables := ownFiles(out).Begin()
+	defer tables.Discard()
+	err = tables.Add(ctx, outcomesFile, func(w io.Writer) error { return f.digestOutcomes(w, g) })
 	if err != nil && !errors.Is(err, errNoRows) {
-		return nil, err
+		return nil, f.reassure(err)
 	}
-	if err := safefile.WriteBytes(ctx, filepath.Join(out, planFile), []byte(f.latest().Plan)); err != nil {
-		return nil, err
+	if err := cmp.Or(tables.Add(ctx, planFile, content(f.latest().Plan)), tables.Add(ctx, gatesFile, safefile.JSON(g))); err != nil {
+		return nil, f.reassure(err)
 	}
-	return g, safefile.WriteJSON(ctx, filepath.Join(out, gatesFile), g)
+	return g, f.reassure(tables.Commit(ctx))
 }
 
 // digestOutcomes writes the outcome table, and enters its digest in the gates.

@@ -63,36 +63,42 @@ type Exported struct {
 
 // ExportAudit writes a blinded sheet of questions to the folder out, with the
 // screens that it refers to. Answers that were imported before are filled in. It
-// never replaces a sheet.
+// does not replace a sheet that was edited.
 func ExportAudit(ctx context.Context, dir, out string, opt AuditOptions) (*Exported, error) {
-	path := filepath.Join(out, string(opt.Sample)+".csv")
+	name := string(opt.Sample) + ".csv"
 	if opt.Sample != SampleDetector && opt.Sample != SampleBranches || opt.Size < 1 {
 		return nil, inputError("the sample is %q of size %d; use %s or %s, and a size of at least 1", opt.Sample, opt.Size, SampleDetector, SampleBranches)
-	} else if _, err := os.Lstat(path); err == nil {
-		return nil, inputError("%s exists, and may hold answers; import and move it, or name another folder", path)
 	}
 	return inFolder(dir, bank.Read, func(f *folder) (*Exported, error) {
-		w := &sheetWriter{folder: f, out: out}
+		if err := os.MkdirAll(out, 0o755); err != nil {
+			return nil, inputError("%v; name another folder", err)
+		}
+		w := &sheetWriter{folder: f, files: safefile.Set{Dir: out, Kind: "an audit"}.Begin()}
+		defer w.files.Discard()
 		ask := w.askOfTransitions
 		if opt.Sample == SampleBranches {
 			ask = w.askOfBranches
 		}
 		if err := ask(ctx, opt.Size); err != nil {
-			return nil, err
+			return nil, asRefusal(err)
 		} else if len(w.rows) == 0 {
 			return nil, inputError("the study in %s has no %s sample yet; run it further, with a share above 0 under audit", dir, opt.Sample)
 		}
-		return &Exported{exportedFormat, path, len(w.rows)}, safefile.Write(ctx, path, func(file io.Writer) error {
+		err := w.files.Add(ctx, name, func(file io.Writer) error {
 			_, _ = io.WriteString(file, "\ufeff") // Excel reads UTF-8 only after this mark.
 			return gocsv.Marshal(w.rows, file)
 		})
+		if err == nil {
+			err = w.files.Commit(ctx)
+		}
+		return &Exported{exportedFormat, filepath.Join(out, name), len(w.rows)}, asRefusal(err)
 	})
 }
 
 type sheetWriter struct {
 	*folder
-	out  string
-	rows []question
+	files *safefile.Batch
+	rows  []question
 }
 
 func (w *sheetWriter) ask(q question, answer *bool) {
@@ -106,17 +112,14 @@ func (w *sheetWriter) ask(q question, answer *bool) {
 // show writes a screen's element tree and its picture, and returns the path, from
 // the sheet, of the one that a person should look at.
 func (w *sheetWriter) show(ctx context.Context, name string, screen *envs.Observation) (string, error) {
-	if err := os.MkdirAll(filepath.Join(w.out, "screens"), 0o755); err != nil {
-		return "", inputError("%v; name another folder", err)
-	}
 	name = "screens/" + name
 	tree := *screen
 	tree.Screenshot, tree.Millis = nil, 0
-	if err := safefile.WriteJSON(ctx, filepath.Join(w.out, name+".json"), tree); err != nil || screen.Screenshot == nil {
+	if err := w.files.Add(ctx, name+".json", safefile.JSON(tree)); err != nil || screen.Screenshot == nil {
 		return name + ".json", err
 	}
 	png, _ := screen.Screenshot.PNG() // It was stored as one.
-	return name + ".png", safefile.WriteBytes(ctx, filepath.Join(w.out, name+".png"), png)
+	return name + ".png", w.files.Add(ctx, name+".png", safefile.Bytes(png))
 }
 
 func (w *sheetWriter) askOfTransitions(ctx context.Context, size int) error {

@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/forkgap/forkgap/internal/parallel"
 	"github.com/forkgap/forkgap/internal/present/internal/figure"
 	"github.com/forkgap/forkgap/internal/present/internal/typeset"
-	"github.com/forkgap/forkgap/internal/safefile"
 )
 
 const (
@@ -24,17 +19,6 @@ const (
 	previewFile  = "forkgap-preview.tex"
 	manifestFile = "tables/manifest.json"
 )
-
-// ErrOccupied is wrapped when a report would replace a file that no report wrote.
-var ErrOccupied = errors.New("cannot write the report")
-
-// A manifest lists a report's files, so that the next knows which it may replace or
-// remove.
-type manifest struct {
-	Format int `json:"forkgap_format"`
-	Provenance
-	Files []string `json:"files"`
-}
 
 // Write puts report.html, figures/ and tables/ in a folder. No name in the contents
 // reaches a path. If it fails, the files of an earlier report stay whole.
@@ -74,47 +58,6 @@ func Write(ctx context.Context, dir string, c *Contents) (warnings []string, err
 func indented(value any) ([]byte, error) {
 	data, err := json.MarshalIndent(value, "", "  ")
 	return append(data, '\n'), err
-}
-
-// ownFile matches every path that a report can have below its folder.
-var ownFile = regexp.MustCompile(`^(figures|tables)/[a-z0-9-]+\.[a-z]+$`)
-
-func (c *Contents) replace(ctx context.Context, dir string, files map[string][]byte) (err error) {
-	var old manifest
-	if data, err := os.ReadFile(filepath.Join(dir, manifestFile)); err == nil && json.Unmarshal(data, &old) == nil && old.Format > 0 {
-		old.Files = append(old.Files, manifestFile)
-	}
-	now := manifest{1, c.Provenance, slices.Sorted(maps.Keys(files))}
-	if files[manifestFile], err = indented(now); err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err == nil && !info.IsDir() && (!slices.Contains(old.Files, name) || c.inputAt(path) != "") {
-			return fmt.Errorf("%w: %s is an input, or is not from an earlier report; move it, or name another folder", ErrOccupied, path)
-		}
-	}
-	// The manifest goes first, so that a killed process leaves no file that looks like a user's.
-	if err := safefile.WriteAll(ctx, dir, files, manifestFile); err != nil {
-		return err
-	}
-	for _, name := range old.Files {
-		if path := filepath.Join(dir, name); files[name] == nil && ownFile.MatchString(name) && c.inputAt(path) == "" {
-			_ = os.Remove(path)
-		}
-	}
-	return nil
-}
-
-// inputAt returns the name of the input that lies at a path, if one does.
-func (c *Contents) inputAt(path string) string {
-	target, _ := os.Stat(path)
-	for _, in := range c.Provenance.Inputs {
-		if info, err := os.Stat(in.Path); err == nil && os.SameFile(info, target) {
-			return in.Path
-		}
-	}
-	return ""
 }
 
 var widths = []struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -59,4 +60,9 @@ func stage(target string, content []byte, staged map[string]string) error {
 	staged[target] = f.Name()
 	_, err = f.Write(content)
 	return cmp.Or(err, f.Close())
+}
+
+// Write replaces whatever file is at a path.
+func Write(ctx context.Context, path string, content func(io.Writer) error) error {
+	return overwrite(ctx, path, content)
 }

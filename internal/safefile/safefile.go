@@ -1,87 +1,44 @@
 // Package safefile writes files so that a failure leaves the earlier ones whole.
 // Nothing is synced, so that is a failure of the process, and not of the power.
+//
+// Whatever a command gives its user is written through a [Set], which replaces only
+// what forkgap wrote. [WriteJSON] is for state that its owner reads before it writes.
 package safefile
 
 import (
-	"bufio"
-	"cmp"
-	"compress/gzip"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 )
 
-// Write replaces a file with what write produces, gzipped if its name says
-// so. If that fails or is interrupted, an earlier file stays whole.
-func Write(ctx context.Context, path string, write func(io.Writer) error) (err error) {
-	defer func() {
-		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-			err = fmt.Errorf("cannot write %s: %w", path, pathErr.Err)
-		}
-	}()
-	fill := func(f *os.File) error {
-		w := bufio.NewWriter(interruptible{ctx, f})
-		if !strings.HasSuffix(path, ".gz") {
-			return cmp.Or(write(w), w.Flush(), f.Close())
-		}
-		z := gzip.NewWriter(w)
-		return cmp.Or(write(z), z.Close(), w.Flush(), f.Close())
-	}
-
-	target := path
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		f, err := os.OpenFile(path, os.O_WRONLY, 0) // A device or a pipe cannot be replaced.
-		if err != nil {
-			return err
-		}
-		return fill(f)
-	} else if err == nil {
-		if target, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	f, err := createBeside(target)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := fill(f); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), target)
-}
-
-type interruptible struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (i interruptible) Write(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.w.Write(p)
-}
-
-// WriteBytes is [Write] for content that is at hand.
-func WriteBytes(ctx context.Context, path string, content []byte) error {
-	return Write(ctx, path, func(w io.Writer) error {
+// Bytes is the content of a file that is at hand.
+func Bytes(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
-	})
+	}
 }
 
-// WriteJSON is [Write] for a value, as indented JSON.
+// JSON is the content of a file that holds a value, indented.
+func JSON(value any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+}
+
+// WriteJSON replaces whatever file is at a path. If that fails or is interrupted,
+// the earlier file stays whole.
 func WriteJSON(ctx context.Context, path string, value any) error {
-	content, err := json.MarshalIndent(value, "", "  ")
+	return overwrite(ctx, path, JSON(value))
+}
+
+func overwrite(ctx context.Context, path string, content func(io.Writer) error) error {
+	d, err := newDraft(ctx, path, content)
 	if err != nil {
 		return err
 	}
-	return WriteBytes(ctx, path, append(content, '\n'))
+	defer d.discard()
+	return d.commit()
 }

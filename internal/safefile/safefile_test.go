@@ -13,7 +13,7 @@ func TestFailedWriteKeepsTheEarlierFile(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "table.csv")
 	write := func(ctx context.Context, text string, result error) error {
-		return Write(ctx, path, func(w io.Writer) error {
+		return overwrite(ctx, path, func(w io.Writer) error {
 			_, err := io.WriteString(w, text)
 			return errors.Join(err, result)
 		})

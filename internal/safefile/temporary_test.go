@@ -14,10 +14,10 @@ import (
 func TestNewFilesFollowTheUmaskAndOldOnesKeepTheirMode(t *testing.T) {
 	dir := t.TempDir()
 	defer syscall.Umask(syscall.Umask(0o077))
-	old := filepath.Join(dir, "old")
+	old, set := filepath.Join(dir, "old"), Set{Dir: dir}
 	err := cmp.Or(
-		WriteBytes(t.Context(), filepath.Join(dir, "one"), nil), os.WriteFile(old, nil, 0o600), os.Chmod(old, 0o640),
-		WriteAll(t.Context(), dir, map[string][]byte{"all": nil, "old": nil}, ""),
+		WriteJSON(t.Context(), filepath.Join(dir, "one"), nil), os.WriteFile(old, nil, 0o600), os.Chmod(old, 0o640),
+		set.Write(t.Context(), "all", Bytes(nil)), set.Write(t.Context(), "old", Bytes(nil)),
 	)
 	if err != nil {
 		t.Fatal(err)

@@ -57,6 +57,7 @@ no. The sheet does not say what the detector or the first verifier found.`,
 	completeWith(cmd, "sample", string(study.SampleDetector), string(study.SampleBranches))
 	size := flags.Int("size", 100, "the most alerts and as many quiet transitions, or the most branches")
 	out.addFlags(cmd)
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		exported, err := study.ExportAudit(cmd.Context(), args[0], cmp.Or(*folder, filepath.Join(args[0], "audit")), study.AuditOptions{Sample: study.Sample(*sample), Size: *size})
 		if err != nil {
@@ -91,5 +92,6 @@ func auditImportCommand() *cobra.Command {
 		},
 	}
 	out.addFlags(cmd)
+	addForceFlag(cmd)
 	return cmd
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/present"
 	"github.com/forkgap/forkgap/internal/release"
+	"github.com/forkgap/forkgap/internal/safefile"
 	"github.com/forkgap/forkgap/power"
 )
 
@@ -102,7 +103,10 @@ func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reade
 
 	// Cobra checks flags and arguments before this, so any earlier error is one of usage.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		started = true
+		applyForce(cmd)
+	}
 	help := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
 		cmd.Flags().VisitAll(showBare)
@@ -125,7 +129,7 @@ func run(ctx context.Context, root *cobra.Command, args []string, stdin io.Reade
 		return 2
 	}
 	code, message := 1, err.Error()
-	for _, kind := range []error{errUsage, outcome.ErrInvalid, estim.ErrInput, power.ErrInput, study.ErrInput, present.ErrOccupied} {
+	for _, kind := range []error{errUsage, outcome.ErrInvalid, estim.ErrInput, power.ErrInput, study.ErrInput, safefile.ErrOccupied} {
 		if errors.Is(err, kind) {
 			code, message = 2, strings.Replace(message, kind.Error()+": ", "", 1)
 		}

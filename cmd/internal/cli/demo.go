@@ -41,6 +41,7 @@ and show only what each verdict looks like.`,
 	var seed uint64
 	addSeedFlag(flags, &seed)
 	c.addStopFlags(cmd)
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		plan, err := app.DemoPlan(*mix)
 		if err != nil {
@@ -55,7 +56,7 @@ and show only what each verdict looks like.`,
 		if c.dir == "" {
 			c.dir = strings.TrimSuffix("forkgap-demo-"+*mix, "-default")
 		}
-		return c.conduct(cmd, plan, "")
+		return c.checkAndConduct(cmd, plan, "")
 	}
 	return cmd
 }

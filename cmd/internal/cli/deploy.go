@@ -60,12 +60,15 @@ alerts that it meets differ from those that it was trained on.`,
 	completeWith(cmd, "arms", app.ArmNames()...)
 	completeWith(cmd, "baseline", app.ArmNames()...)
 	completeWith(cmd, "collect", "fixed", "rule", "learned")
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, origin, err := d.readStudy(args[0])
 		if err != nil {
 			return err
 		} else if flags.Changed("seeds") && d.seeds < 1 {
 			return usageError("--seeds is %d; give at least 1", d.seeds)
+		} else if err := present.CheckReport(cmd.Context(), d.dir); err != nil {
+			return err
 		}
 		if flags.Changed("collect") && e != nil {
 			return usageError("a new bank is another study, which the workers do not serve; run a study file with recovery.selector, or use forkgap deploy")
@@ -151,7 +154,7 @@ func readDeployment(cmd *cobra.Command, dir, baseline string) (*deployOutput, er
 	}
 	path := filepath.Join(dir, "episodes.csv")
 	if digestOf(path) != d.EpisodesDigest {
-		return nil, fmt.Errorf("%s is not the table that was deployed; forkgap deploy writes it again", path)
+		return nil, fmt.Errorf("%s is not the table that was deployed; forkgap deploy --force writes it again", path)
 	}
 	table, warnings, err := ingest.Read(cmd.Context(), []string{path}, ingest.Options{Episodes: true})
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/forkgap/forkgap/envs/study"
 	"github.com/forkgap/forkgap/internal/present"
-	"github.com/forkgap/forkgap/internal/safefile"
 )
 
 func exportCommand() *cobra.Command {
@@ -27,6 +26,7 @@ screens, its checkpoint and its outcome vector, and a README that explains them.
 	}
 	out := cmd.Flags().StringP("out", "o", "", "the folder for the tables (default DIR), or with --bank the file (default DIR/bank.zip)")
 	archive := cmd.Flags().Bool("bank", false, "write the shareable archive")
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		dir := args[0]
 		say := func(format, path string) error {
@@ -52,7 +52,11 @@ screens, its checkpoint and its outcome vector, and a README that explains them.
 		if _, _, err := study.ReadPlan(dir); cmp.Or(err, checkFolderOf(path)) != nil {
 			return cmp.Or(err, checkFolderOf(path))
 		}
-		if err := safefile.Write(cmd.Context(), path, func(w io.Writer) error { return study.WriteArchive(cmd.Context(), dir, w) }); err != nil {
+		file, name := archiveAt(path)
+		if err := file.Check(cmd.Context(), name); err != nil {
+			return err
+		}
+		if err := file.Write(cmd.Context(), name, func(w io.Writer) error { return study.WriteArchive(cmd.Context(), dir, w) }); err != nil {
 			return err
 		}
 		return say("Wrote %s. Its README.md explains it.", path)

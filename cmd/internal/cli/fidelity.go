@@ -22,6 +22,7 @@ compares every channel that can be read. Given a study's folder, it shows what w
 	}
 	c := conductor{opt: study.Options{Until: study.PhaseFidelity}}
 	c.addFlags(cmd, "keep the result in this `folder`, for run to go on from")
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		g, err := c.fidelity(cmd, args[0])
 		if err != nil {

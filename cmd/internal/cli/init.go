@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,8 +16,8 @@ func initCommand() *cobra.Command {
 		Use:   "init [STUDY.yaml]",
 		Short: "Write a study file, with every key explained",
 		Long: `Init writes a study file. The one for the built-in phone runs as it is, and any other says what to
-fill in. Its name is study.yaml unless another is given, and - is standard output. It never replaces
-a file.`,
+fill in. Its name is study.yaml unless another is given, and - is standard output. It replaces
+a file only with --force.`,
 		Example: `  forkgap init
   forkgap run study.yaml --dry-run
   forkgap init llm-study.yaml --agent llm`,
@@ -30,6 +29,7 @@ a file.`,
 	agent := flags.String("agent", "", "its `kind`: "+strings.Join(app.Snippets("agent"), ", ")+" (default scripted on sim, and else llm)")
 	completeWith(cmd, "environment", app.Snippets("environment")...)
 	completeWith(cmd, "agent", app.Snippets("agent")...)
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		text, err := app.Template(*environment, *agent)
 		if err != nil {
@@ -40,12 +40,11 @@ a file.`,
 			_, err := fmt.Fprint(cmd.OutOrStdout(), text)
 			return err
 		}
-		if _, err := os.Lstat(path); err == nil {
-			return usageError("%s exists; name a new file", path)
-		} else if err := checkFolderOf(path); err != nil {
+		if err := checkFolderOf(path); err != nil {
 			return err
 		}
-		if err := safefile.WriteBytes(cmd.Context(), path, []byte(text)); err != nil {
+		file, name := safefile.Lone(path, "") // It is the user's from now on.
+		if err := file.Write(cmd.Context(), name, safefile.Bytes([]byte(text))); err != nil {
 			return err
 		}
 		next := "  forkgap run %[1]s --dry-run\n  forkgap run %[1]s --out results\n"

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +9,7 @@ import (
 
 	"github.com/forkgap/forkgap/internal/present"
 	"github.com/forkgap/forkgap/internal/release"
+	"github.com/forkgap/forkgap/internal/safefile"
 )
 
 // localFlag is the annotation of a flag that no report is to show.
@@ -53,18 +50,4 @@ func flagWords(f *pflag.Flag) (words []string) {
 }
 
 // digestOf returns a file's SHA-256, or nothing for one that cannot be read twice.
-func digestOf(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	h := sha256.New()
-	if _, err := io.Copy(h, file); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x", h.Sum(nil))
-}
+var digestOf = safefile.Digest

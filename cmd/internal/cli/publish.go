@@ -13,6 +13,7 @@ import (
 // addReportFlag adds the flag that asks for a report.
 func (o *output) addReportFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.dir, "out", "o", "", "write report.html, figures/ and tables/ to this `folder`")
+	addForceFlag(cmd)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { // Before any long work.
 		if o.dir == "" && cmd.Flags().Changed("out") || o.dir == "-" {
 			return usageError("--out needs a folder's name")
@@ -22,7 +23,10 @@ func (o *output) addReportFlag(cmd *cobra.Command) {
 				return usageError("--out %s: %s is a file; name a folder", o.dir, path)
 			}
 		}
-		return nil
+		if o.dir == "" {
+			return nil
+		}
+		return present.CheckReport(cmd.Context(), o.dir)
 	}
 }
 

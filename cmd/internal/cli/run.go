@@ -43,13 +43,14 @@ again whatever had failed.`,
 	c := conductor{engine: e}
 	c.addFlags(cmd, "the study's `folder`")
 	c.addStopFlags(cmd)
+	addForceFlag(cmd)
 	listTasks := cmd.Flags().Bool("list-tasks", false, "print the environment's tasks, and run nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, origin, err := readPlan(args[0])
 		if err != nil {
 			return err
 		} else if !*listTasks {
-			return c.conduct(cmd, plan, origin)
+			return c.checkAndConduct(cmd, plan, origin)
 		}
 		defer holdExit()()
 		s, err := app.Assemble(cmd.Context(), plan, app.Site{Origin: origin})
@@ -90,6 +91,7 @@ the study file beforehand, so that the error is spread over them.`,
 	replicates := flags.Int("replicates", 0, "replicates of each cell, in all")
 	tasks := flags.StringArray("add-tasks", nil, "add the tasks that this `pattern` matches; may be repeated")
 	c.addStopFlags(cmd)
+	addForceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan, origin, err := c.readStudy(args[0])
 		if err != nil {
@@ -106,7 +108,7 @@ the study file beforehand, so that the error is spread over them.`,
 				plan.Tasks = append(plan.Tasks, pattern)
 			}
 		}
-		return c.conduct(cmd, plan, origin)
+		return c.checkAndConduct(cmd, plan, origin)
 	}
 	return cmd
 }

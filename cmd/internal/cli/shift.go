@@ -33,6 +33,8 @@ type shiftOutput struct {
 	Warnings []string `json:"warnings"`
 }
 
+const shiftFile = "shift.json"
+
 var shiftKinds = []string{"fixed", "rule", "learned"}
 
 func shiftFolder(dir, kind string) string { return filepath.Join(dir, "shift-"+kind) }
@@ -71,12 +73,16 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 	} else if _, err := presentSelectors(d.dir, g); err != nil {
 		return nil, usageError("a shift is from the selectors' training alerts, but %v; forkgap selector trains them again", err)
 	} else if !vouches(g, d.dir) {
-		return nil, usageError("%s is not the table that the study wrote; forkgap export writes it again", filepath.Join(d.dir, "outcomes.csv"))
+		return nil, usageError("%s is not the table that the study wrote; forkgap export --force writes it again", filepath.Join(d.dir, "outcomes.csv"))
 	}
 
 	result, c := &shiftOutput{Outcomes: g.OutcomesDigest, File: digest, Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
 	if old := readShift(c.dir); old != nil && old.File != result.File {
 		return nil, usageError("%s was collected with an earlier %s selector; move that folder away", c.dir, d.collect)
+	}
+	own := safefile.Set{Dir: c.dir, Kind: "a shift", Recognise: func(string) bool { return readShift(c.dir) != nil }}
+	if err := own.Check(cmd.Context(), shiftFile); err != nil {
+		return nil, err
 	}
 	gates, err := c.run(cmd, d.shiftPlan(*plan, origin, path), origin)
 	if err != nil {
@@ -104,7 +110,7 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 	if result.Result, err = shift.Measure(cmd.Context(), tables[0], tables[1], s, fixed, how); err != nil {
 		return nil, err
 	}
-	return result, safefile.WriteJSON(cmd.Context(), filepath.Join(c.dir, "shift.json"), result)
+	return result, own.Write(cmd.Context(), shiftFile, safefile.JSON(result))
 }
 
 // shiftPlan is the study again on other instances, with the selector in charge, and
@@ -123,7 +129,7 @@ func (d *deployer) shiftPlan(p study.Plan, origin, selector string) *study.Plan 
 
 func readShift(dir string) *shiftOutput {
 	var s shiftOutput
-	if data, err := os.ReadFile(filepath.Join(dir, "shift.json")); err != nil || json.Unmarshal(data, &s) != nil || s.Result == nil || s.Format != 1 {
+	if data, err := os.ReadFile(filepath.Join(dir, shiftFile)); err != nil || json.Unmarshal(data, &s) != nil || s.Result == nil || s.Format != 1 {
 		return nil
 	}
 	return &s

@@ -65,6 +65,7 @@ func synthCommand() *cobra.Command {
 	flags.Float64Var(&steps, "steps", 0, "mean steps of a rollout (default record none)")
 	addSeedFlag(flags, &s.Seed)
 	out.addFlags(cmd)
+	addForceFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		all, err := g.scenarios()
@@ -96,7 +97,8 @@ func synthCommand() *cobra.Command {
 			defer warn(cmd, s.Warnings)
 			return cmp.Or(table.WriteCSV(cmd.OutOrStdout()), describe(cmd.ErrOrStderr()))
 		}
-		if err := safefile.Write(cmd.Context(), s.File, table.WriteCSV); err != nil {
+		file, name := safefile.Lone(s.File, "a synthetic study")
+		if err := file.Write(cmd.Context(), name, table.WriteCSV); err != nil {
 			return err
 		}
 		return out.print(cmd, s, s.Warnings, describe)
