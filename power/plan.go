@@ -82,7 +82,8 @@ func NewPlanner(b Brief, opt Options) *Planner { return &Planner{brief: b, opt: 
 
 // Plan finds the cheapest design that tells no gap from a real one. It chooses
 // tasks, seeds and replicates; of d it reads macros, agents and benchmarks, and
-// it ignores w.Gap.
+// it ignores w.Gap. If [Options.TheseTasks], the cap on tasks is the size of the
+// benchmark, and every design runs all of it.
 //
 // Designs are screened on a few studies each. The cheapest is then confirmed on
 // the full number of fresh ones, and enlarged until it passes.
@@ -126,22 +127,31 @@ func (p *search) lift(ctx context.Context, plan *StudyPlan) error {
 	caps, killTasks := p.brief.Caps, p.Rule.KillTasks()
 	largest := p.design
 	largest.Tasks, largest.Seeds, largest.Replicates = 1, 1, int(searchRollouts/p.rollouts(p.design))
-	if plan.Binding = p.overspent(largest); plan.Binding != "" && caps.Tasks >= killTasks {
+	if plan.Binding = p.overspent(largest); plan.Binding != "" && (caps.Tasks >= killTasks || p.TheseTasks()) {
 		plan.Reason = fmt.Sprintf("The cap on %s binds: no design of up to %s meets the brief, even at %d times that cap.", plan.Binding, phrase.Count(caps.Tasks, "task"), beyondCaps)
 		return nil
 	}
-	if usual := DefaultBrief().Caps.Seeds; caps.Seeds < usual {
-		p.brief.Caps.Seeds = usual
+	lifted := DefaultBrief().Caps.Seeds
+	if p.TheseTasks() {
+		lifted = searchSeeds
+	}
+	if caps.Seeds < lifted {
+		p.brief.Caps.Seeds = lifted
 		if err := p.fill(ctx, plan); err != nil || plan.Cheapest != nil {
 			plan.Binding, plan.Reason = "seeds", fmt.Sprintf("The cap on seeds binds: no design with at most %d meets the brief.", caps.Seeds)
 			return err
 		}
 	}
+	if p.TheseTasks() { // More tasks would be another question.
+		plan.Binding = "seeds"
+		plan.Reason = fmt.Sprintf("No design for these %d tasks meets the brief, with up to %d seeds and %s rollouts.", caps.Tasks, lifted, phrase.Grouped(searchRollouts))
+		return nil
+	}
 
 	plan.Binding = "tasks"
 	plan.Reason = fmt.Sprintf("The cap on tasks binds: with %d, no design of up to %s rollouts meets the brief.", caps.Tasks, phrase.Grouped(searchRollouts))
 	if caps.Tasks < killTasks {
-		plan.Reason = fmt.Sprintf("The cap on tasks binds: a Kill takes at least %d, and the cap is %d.", killTasks, caps.Tasks)
+		plan.Reason = fmt.Sprintf("The cap on tasks binds: a Kill about new tasks takes at least %d, and the cap is %d.", killTasks, caps.Tasks)
 	}
 	p.brief.Caps = caps
 	p.brief.Caps.Tasks = min(4*max(caps.Tasks, killTasks), searchTasks)
@@ -149,6 +159,7 @@ func (p *search) lift(ctx context.Context, plan *StudyPlan) error {
 	if plan.Cheapest == nil {
 		plan.Reason += fmt.Sprintf(" None was found with %s either.", phrase.Grouped(p.brief.Caps.Tasks))
 	}
+	plan.Reason += " " + wholeBenchmark + "."
 	return err
 }
 

@@ -61,20 +61,18 @@ func (p *search) affordable(d Design, steps float64) int {
 
 // shapes lists the tasks and seeds worth trying, from the fewest points to the
 // most. For the same rollouts, more tasks with fewer seeds are nearly always
-// better, so seeds are added only once tasks have reached their cap.
+// better, so seeds are added only once tasks have reached their cap. A verdict
+// about these tasks needs all of them, so only its seeds vary.
 func (p *search) shapes() (shapes []Design) {
 	d, caps := p.design, p.brief.Caps
-	canKill := func() bool { return float64(d.Tasks)*p.alerting(d.Seeds) >= float64(p.Rule.KillTasks()) }
-	for d.Tasks, d.Seeds = caps.Tasks*2/3, 1; d.Tasks >= eligible.FewestTasks && canKill(); d.Tasks = d.Tasks * 2 / 3 {
+	for d.Tasks, d.Seeds = caps.Tasks*2/3, 1; d.Tasks >= eligible.FewestTasks && !p.TheseTasks(); d.Tasks = d.Tasks * 2 / 3 {
 		shapes = append(shapes, d)
 	}
 	slices.Reverse(shapes)
 	for d.Tasks, d.Seeds = caps.Tasks, 1; d.Seeds <= caps.Seeds; d.Seeds = max(d.Seeds+1, min(d.Seeds*3/2, caps.Seeds)) {
-		if canKill() {
-			shapes = append(shapes, d)
-		}
+		shapes = append(shapes, d)
 	}
-	return shapes
+	return slices.DeleteFunc(shapes, func(d Design) bool { return p.units(d) < float64(p.Rule.KillTasks()) })
 }
 
 // promising reports whether a design met both goals in the screening studies.
@@ -186,7 +184,7 @@ func (p *search) rank(ctx context.Context, queue []Design, n int) ([]Design, err
 // far. They are 0 if that is too few. enough is as for fewestReplicates.
 func (p *search) cheapest(ctx context.Context, d Design, best, enough float64) (_ Design, err error) {
 	d.Replicates, err = p.fewestReplicates(ctx, d, p.affordable(d, best), p.affordable(d, nearlyAsCheap*best), enough)
-	if 0 < d.Replicates && d.Replicates < fewReplicates {
+	if 0 < d.Replicates && d.Replicates < fewReplicates && !p.TheseTasks() {
 		trimmed := d
 		d.Tasks, err = ladder{min(p.Rule.KillTasks(), d.Tasks), d.Tasks, 0.05}.smallest(d.Tasks, 1.1, func(tasks int) (bool, error) {
 			trimmed.Tasks = tasks

@@ -141,18 +141,41 @@ func (l *lab) checkQuestion(unknown Unknown, goal Goal) error {
 		return fmt.Errorf("%w: at a true gap of %s, a lower end above %s is an error, and no study makes it often", ErrNoSolution, phrase.PP(gap), phrase.PP(t.GoLower))
 	case goal == GoalKill && gap >= t.Kill:
 		return fmt.Errorf("%w: at a true gap of %s, Kill is an error, and no study makes it often; give a gap below %s", ErrNoSolution, phrase.PP(gap), phrase.PP(t.Kill))
-	case goal == GoalKill && unknown != UnknownTasks && l.design.Tasks < l.Rule.KillTasks():
-		return fmt.Errorf("%w: a Kill takes at least %d tasks, so no number of %s reaches it with %d", ErrNoSolution, l.Rule.KillTasks(), unknown, l.design.Tasks)
+	case goal == GoalKill:
+		return l.checkKillUnits(unknown)
 	}
 	return nil
 }
 
+// checkKillUnits refuses a design that has too few units for a Kill, whatever the
+// unknown is set to.
+func (l *lab) checkKillUnits(unknown Unknown) error {
+	d, need := l.design, l.Rule.KillTasks()
+	switch {
+	case unknown == UnknownTasks:
+	case !l.TheseTasks() && d.Tasks < need:
+		return fmt.Errorf("%w: a Kill about new tasks takes at least %d tasks, so no number of %s reaches it with %d. %s",
+			ErrNoSolution, need, unknown, d.Tasks, wholeBenchmark)
+	case l.TheseTasks() && unknown != UnknownSeeds && d.Tasks*d.Seeds < need:
+		return fmt.Errorf("%w: a Kill about these tasks takes at least %d points, so no number of %s reaches it with %d; add seeds",
+			ErrNoSolution, need, unknown, d.Tasks*d.Seeds)
+	}
+	return nil
+}
+
+// wholeBenchmark is the way to a Kill for a benchmark that has too few tasks.
+const wholeBenchmark = "For a whole benchmark, --resample seed asks about its own tasks, and then seeds count too"
+
 func (l *lab) outOfReach(unknown Unknown, goal Goal, most int, target float64, best Rate) error {
-	limit, remedy := fmt.Sprintf("%s %s", phrase.Grouped(most), unknown), "tasks"
+	units := "tasks"
+	if l.TheseTasks() {
+		units = "seeds"
+	}
+	limit, remedy := fmt.Sprintf("%s %s", phrase.Grouped(most), unknown), units
 	switch unknown {
 	case UnknownGap:
-		limit, remedy = "a gap of "+phrase.PP(float64(most)/gapSteps), "replicates or tasks"
-	case UnknownTasks:
+		limit, remedy = "a gap of "+phrase.PP(float64(most)/gapSteps), "replicates or "+units
+	case UnknownTasks, Unknown(units):
 		remedy = "replicates"
 	case UnknownSeeds:
 		remedy = "replicates or tasks"
@@ -182,6 +205,15 @@ func (l *lab) mean(of func(*nature) float64) float64 {
 // alerting returns the share of tasks that yield a point from so many seeds.
 func (l *lab) alerting(seeds int) float64 {
 	return l.mean(func(n *nature) float64 { return 1 - math.Pow(1-n.alertRate, float64(seeds)) })
+}
+
+// units returns how many independent units a stratum is expected to have: tasks
+// with a point, or the points themselves if the verdict is about these tasks.
+func (l *lab) units(d Design) float64 {
+	if l.TheseTasks() {
+		return float64(d.Tasks*d.Seeds) * l.alerting(1)
+	}
+	return float64(d.Tasks) * l.alerting(d.Seeds)
 }
 
 // episodes returns how many are run to collect a design's points.

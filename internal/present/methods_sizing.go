@@ -42,8 +42,9 @@ func (p *paragraph) sizing(s *Sizing) {
 			p.when(check.Misfit, "They did not reproduce its %s.", check.Name)
 		}
 	}
-	p.add("Each study was analysed as real data would be, with a %s interval from a %s bootstrap of %s.", level(rule.Level), rule.Scheme, phrase.Count(rule.Resamples, "resample"))
+	p.add("Each study was analysed as real data would be, with a %s interval and %s.", level(rule.Level), phrase.Count(rule.Resamples, "resample"))
 	p.rule(rule)
+	p.when(s.Options.TheseTasks(), "Each study was judged against the true headroom of the tasks that it drew, on new seeds.")
 	unsolved := 0
 	if q := s.Question; s.Answers != nil {
 		goal := map[power.Goal]string{power.GoalGo: "end in Go", power.GoalKill: "end in Kill", power.GoalClears: "clear the lower threshold"}[q.Goal]

@@ -25,7 +25,11 @@ func PlanText(w io.Writer, b power.Brief, plans []power.StudyPlan, opt power.Opt
 	g := newGrid(cases, "gap pp", "tasks", "seeds", "replicates")
 	p.say("The cheapest design that ends in Kill at a gap of 0, and has a lower end above %s at a gap of %s, each in %s of studies.",
 		phrase.PP(t.GoLower), phrase.PP(b.Real), level(b.Target))
-	p.say("With %s, and at most %s.", g.shared, phrase.Count(b.Caps.Tasks, "task"))
+	if opt.TheseTasks() {
+		p.say("With %s, and all %s of the benchmark (--max-tasks).", g.shared, phrase.Count(b.Caps.Tasks, "task"))
+	} else {
+		p.say("With %s, and at most %s.", g.shared, phrase.Count(b.Caps.Tasks, "task"))
+	}
 
 	var designs, ranges, bills, others [][]string
 	for i, plan := range plans {
@@ -87,6 +91,7 @@ func PlanText(w io.Writer, b power.Brief, plans []power.StudyPlan, opt power.Opt
 		p.say("Worlds differ widely. A pilot of 30 to 50 points, given with --pilot, tells which is near yours.")
 	}
 	p.oneAgent(slices.ContainsFunc(plans, func(plan power.StudyPlan) bool { return plan.Design.Agents == 1 }))
+	p.say("%s", sizedScope(opt))
 	p.say("Brackets are 95%% Monte Carlo intervals, from fresh simulations: %s for the goals of the cheapest design, and fewer for the rest (seed %d).", phrase.Grouped(opt.Studies), opt.Rule.Seed)
 	return p.writeTo(w)
 }

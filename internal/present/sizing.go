@@ -76,7 +76,17 @@ func plausible(r *power.Range) string {
 	return fmt.Sprintf("%.0f to %.0f", math.Floor(100*r.Low+1e-9), math.Ceil(100*r.High-1e-9))
 }
 
+// sizedScope says which tasks the simulated verdicts speak of.
+func sizedScope(opt power.Options) string {
+	if opt.TheseTasks() {
+		return "Verdicts are about these tasks, on new seeds. The gap is that of the world which the tasks are drawn from; " +
+			"each study is judged against the headroom of its own tasks."
+	}
+	return "Verdicts are about new tasks like these."
+}
+
 func (p *page) simulated(opt power.Options) {
+	p.say("%s", sizedScope(opt))
 	p.say("Brackets are 95%% Monte Carlo intervals, from %s analysed as gap would (seed %d).", phrase.Count(opt.Studies, "simulation"), opt.Rule.Seed)
 }
 

@@ -43,8 +43,10 @@ func ValidateText(w io.Writer, results []power.Validation, opt power.Options) er
 		var most [2]power.Rate
 		for i, v := range results {
 			for _, at := range v.Curves[rule].Points {
-				for side, r := range []power.Rate{at.Go, at.Kill} {
-					if wrong := []bool{at.Gap <= t.GoLower, at.Gap >= t.Kill}[side]; wrong && (most[side].Studies == 0 || r.Estimate > most[side].Estimate) {
+				for side, r := range []power.Rate{at.WrongGo, at.WrongKill} {
+					// A study's own tasks can lie on the other side of a threshold than their world.
+					possible := opt.TheseTasks() || []bool{at.Gap <= t.GoLower, at.Gap >= t.Kill}[side]
+					if possible && (most[side].Studies == 0 || r.Estimate > most[side].Estimate) {
 						if most[side], row[1+2*side] = r, rate(r); r.Estimate > 0 {
 							row[2+2*side] = fmt.Sprintf("%s at %.4g", names[i], 100*at.Gap)
 						}
@@ -68,6 +70,7 @@ func ValidateText(w io.Writer, results []power.Validation, opt power.Options) er
 	p.gap()
 	p.say("* marks a wrong verdict that is clearly more frequent than %s. The plug-in and the plain cross-fit use the same thresholds, with textbook intervals. "+
 		"The 85%% rule kills if one macro is near the best at 85%% of points, and else says Go.", level((1-opt.Rule.Level)/2))
+	p.say("%s", sizedScope(opt))
 	p.say("Each rate is from %s (seed %d), and so within %.0f pp of the truth; --json has each Monte Carlo interval.",
 		phrase.Count(opt.Studies, "simulation"), opt.Rule.Seed, math.Ceil(98/math.Sqrt(float64(opt.Studies))))
 	return p.writeTo(w)

@@ -1,0 +1,167 @@
+package power
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/forkgap/forkgap/bootstrap"
+	"github.com/forkgap/forkgap/estim"
+	"github.com/forkgap/forkgap/internal/rng"
+)
+
+// A trial is one row of the calibration.
+type trial struct {
+	world  World
+	design Design
+	rule   estim.GapOptions
+
+	// mixture, if above 0, seeds the random mixture that stands in for world.Kind.
+	mixture uint64
+
+	// lopsided gives most tasks one point. Those of a mixture's first part, or
+	// one in five outside a mixture, have all the design's seeds.
+	lopsided bool
+
+	// smallStrata gives the second benchmark a third of the tasks, and has the
+	// second agent run every other task.
+	smallStrata bool
+
+	// The least rates of Go and Kill that make the interval useful.
+	leastGo, leastKill float64
+}
+
+func row(kind Kind, gapPP float64, tasks, seeds, replicates int, sharing float64, changes ...func(*trial)) trial {
+	c := trial{
+		world:  World{Kind: kind, Gap: gapPP / 100, SharedSeeds: sharing},
+		design: Design{Tasks: tasks, Seeds: seeds, Replicates: replicates},
+		rule:   estim.DefaultGapOptions(),
+	}
+	for _, change := range changes {
+		change(&c)
+	}
+	return c
+}
+
+func these(c *trial)       { c.rule.Scheme = bootstrap.Seed }
+func unequal(c *trial)     { c.world.AlertRate = 0.5 }
+func lopsided(c *trial)    { c.lopsided = true }
+func masked(c *trial)      { c.world.Masks = 0.3 }
+func tied(c *trial)        { c.world.Tied = true }
+func dead(c *trial)        { c.world.Dead, c.world.SideEffects = 0.5, 0.05 }
+func adaptive(c *trial)    { c.design.Adaptive = true }
+func strata(c *trial)      { c.design.Agents, c.design.Benchmarks = 2, 2 }
+func smallStrata(c *trial) { c.design.Agents, c.design.Benchmarks, c.smallStrata = 2, 2, true }
+func wholeGap(c *trial)    { c.world.Contrast = 1 }
+
+// deterministic makes every value 0 or 1, in Sparse or Clustered, and declares that.
+func deterministic(c *trial) { c.world.Contrast, c.rule.Deterministic = 1, true }
+
+// certainDifficulty is a deviation of logits that leaves no value between 0 and 1.
+const certainDifficulty = 1e6
+
+func (c trial) features() string {
+	var list []string
+	for _, f := range []struct {
+		name string
+		on   bool
+	}{
+		{"unequal", c.world.AlertRate > 0}, {"lopsided", c.lopsided}, {"masks", c.world.Masks > 0}, {"tied", c.world.Tied},
+		{"dead", c.world.Dead > 0}, {"adaptive", c.design.Adaptive},
+		{"strata", c.design.Agents > 1 && !c.smallStrata}, {"small strata", c.smallStrata},
+		{"gap of 1", c.world.Contrast == 1 && !c.rule.Deterministic}, {"deterministic", c.rule.Deterministic},
+	} {
+		if f.on {
+			list = append(list, f.name)
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// String gives the first cells of the row in the manual.
+func (c trial) String() string {
+	world, scope, d := string(c.world.Kind), "new", c.design
+	if c.mixture > 0 {
+		world = fmt.Sprint("mixture ", c.mixture)
+	}
+	if c.rule.Scheme == bootstrap.Seed {
+		scope = "these"
+	}
+	return fmt.Sprintf("| %s | %.3g | %s | %d x %d x %d | %g | %s |",
+		world, 100*c.world.Gap, scope, d.Tasks, d.Seeds, d.Replicates, c.world.SharedSeeds, c.features())
+}
+
+// populations returns that of each benchmark. In a mixture, each has its own.
+func (c trial) populations(t *testing.T, l *lab) []mixture {
+	list := make([]mixture, l.design.Benchmarks)
+	for b := range list {
+		if c.mixture > 0 {
+			list[b] = randomMixture(c.world, rng.New(c.mixture, uint64(b)))
+		} else {
+			n := l.natures[0]
+			if err := n.tune(c.world.Gap); err != nil {
+				t.Fatal(err)
+			}
+			if c.rule.Deterministic {
+				n.taskSD, n.pointSD = certainDifficulty, certainDifficulty
+			}
+			list[b] = mixture{[]nature{n, n}, []float64{0.2, 0.8}} // Two parts, for lopsided.
+		}
+		for i := range list[b].parts {
+			if part := &list[b].parts[i]; l.ownTruth {
+				part.forecast = part.forecaster()
+			}
+		}
+	}
+	return list
+}
+
+// addTasks draws the points of one study.
+func (c trial) addTasks(g *grower, populations []mixture, r *rand.Rand) {
+	for b, m := range populations {
+		tasks := g.tasks
+		if c.smallStrata && b > 0 {
+			tasks = tasks[:len(tasks)/3]
+		}
+		for i, task := range tasks {
+			part, agents, seeds := m.pick(r), g.agents, g.seeds
+			if c.smallStrata && i%2 == 1 {
+				agents = agents[:1]
+			}
+			if c.lopsided && part > 0 {
+				seeds = seeds[:1]
+			}
+			g.addTask(&m.parts[part], g.benchmarks[b], task, agents, seeds, r)
+		}
+	}
+}
+
+// run seeds each row from its description, so that rows are independent.
+func (c trial) run(t *testing.T, studies int) []Study {
+	for _, b := range []byte(c.String()) {
+		c.rule.Seed = 31*c.rule.Seed + uint64(b)
+	}
+	l, err := newJudgingLab(c.world, c.design, Options{Rule: c.rule, Studies: studies})
+	if err != nil {
+		t.Fatal(err)
+	}
+	populations, results := c.populations(t, l), make([]Study, studies)
+	growers := sync.Pool{New: func() any { return newGrower(l.design) }}
+	err = l.each(t.Context(), "", studies, nil, func(i int, seed uint64) (bool, error) {
+		g := growers.Get().(*grower)
+		defer growers.Put(g)
+		g.reset(&populations[0].parts[0])
+		c.addTasks(g, populations, rng.New(seed, streamPoints))
+		table, err := g.rollOutAll(seed)
+		if err == nil {
+			results[i], err = l.analyse(g, table, c.world.Gap, seed)
+		}
+		return true, err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
