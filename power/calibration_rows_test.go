@@ -52,6 +52,11 @@ var corners = []trial{
 	row(Sparse, 8, 116, 3, 1, 0, deterministic),
 	row(Sharp, 3, 416, 3, 1, 0.8, unequal),
 	row(Diffuse, 3, 416, 1, 3, 1, masked, tied),
+	row(Diffuse, 3, 416, 3, 2, 1, masked, tied),
+	row(Sharp, 3, 416, 1, 2, 1, masked, tied),
+	row(Rare, 3, 416, 1, 3, 1, masked),
+	row(Rare, 3, 130, 1, 8, 0, adaptive),
+	row(Mixed, 3, 140, 1, 8, 0, adaptive, wholeGap),
 	row(Diffuse, 8, 116, 3, 2, 1),
 	row(Leader, 3, 416, 1, 12, 0.8),
 }

@@ -30,7 +30,7 @@ func (o *outlook) add(weight float64, other outlook) {
 // point's values, so that ranking is by mean success.
 func (o *outlook) headroom(patterns []pattern) float64 {
 	lead := (o.oracle - overPatterns(patterns, o.macros, floats.Max)) / o.weight
-	return math.Round(lead*1e12) / 1e12 // Equal sums may differ in their last bits.
+	return math.Round(lead*1e9) / 1e9 // Coarser than tuning, so a gap on a threshold stays on it.
 }
 
 // overPatterns averages a function of the feasible macros' values.
