@@ -54,6 +54,7 @@ func dead(c *trial)        { c.world.Dead, c.world.SideEffects = 0.5, 0.05 }
 func adaptive(c *trial)    { c.design.Adaptive = true }
 func strata(c *trial)      { c.design.Agents, c.design.Benchmarks = 2, 2 }
 func smallStrata(c *trial) { c.design.Agents, c.design.Benchmarks, c.smallStrata = 2, 2, true }
+func twoMacros(c *trial)   { c.design.Macros = 2 }
 func wholeGap(c *trial)    { c.world.Contrast = 1 }
 
 // deterministic makes every value 0 or 1, in Sparse or Clustered, and declares that.
@@ -69,7 +70,7 @@ func (c trial) features() string {
 		on   bool
 	}{
 		{"unequal", c.world.AlertRate > 0}, {"lopsided", c.lopsided}, {"masks", c.world.Masks > 0}, {"tied", c.world.Tied},
-		{"dead", c.world.Dead > 0}, {"adaptive", c.design.Adaptive},
+		{"dead", c.world.Dead > 0}, {"2 macros", c.design.Macros == 2}, {"adaptive", c.design.Adaptive},
 		{"strata", c.design.Agents > 1 && !c.smallStrata}, {"small strata", c.smallStrata},
 		{"gap of 1", c.world.Contrast == 1 && !c.rule.Deterministic}, {"deterministic", c.rule.Deterministic},
 	} {
