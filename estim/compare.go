@@ -16,7 +16,7 @@ import (
 // seed, and by nothing else, so a table is refused if two points differ only in
 // their alert or source. It does not change the table.
 func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
-	if err := cmp.Or(opt.check(), opt.Scope.check()); err != nil {
+	if err := cmp.Or(opt.check(), opt.Scope.check(), opt.Absent.Check()); err != nil {
 		return nil, err
 	}
 	e, err := newEpisodes(t, opt)
@@ -25,19 +25,9 @@ func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
 	}
 	out := &Comparison{Format: resultFormat, Strata: []ComparedStratum{}, Fractional: e.fractional, Settings: opt}
 	out.Settings.Baseline = e.Actions[e.baseline].Name
+	out.Settings.Absent = cmp.Or(opt.Absent, AbsentLost)
 
-	c, w := &comparer{episodes: e, opt: opt.Resampling, scope: opt.Scope}, phrase.Sentences{}
-	if opt.Scheme == bootstrap.Seed && !pool.New(e.members, nil, opt.bootstrap()).Repeated() {
-		c.runs = e.newRuns()
-		if !pool.New(c.runs.members, nil, opt.bootstrap()).Repeated() {
-			c.runs, c.opt.Scheme = nil, bootstrap.Task
-			w.When(true, "Every task has one seed and one run, so there are none to resample; tasks were resampled instead.")
-		}
-	}
-	for arm := range int32(len(e.Actions)) {
-		c.success = append(c.success, e.byInstance(arm, e.outcomeOr(math.NaN())))
-	}
-
+	c := newComparer(e, opt)
 	if out.Standings, err = c.standings(nil); err != nil {
 		return nil, err
 	}
@@ -50,17 +40,48 @@ func Compare(t *outcome.Table, opt CompareOptions) (*Comparison, error) {
 		}
 		out.Strata = append(out.Strata, ComparedStratum{e.strata[id].agent, e.strata[id].benchmark, st})
 	}
-	out.Warnings = c.doubts(w, out)
+	out.Warnings = c.doubts(out)
 	return out, nil
 }
 
 type comparer struct {
 	*episodes
-	opt     Resampling
-	scope   Scope
-	runs    *runs       // Set if runs are resampled in place of seeds.
-	success [][]float64 // By arm and instance.
-	drawn   int         // The resamples behind the latest standings.
+	opt   Resampling
+	scope Scope
+
+	success [][]float64     // By arm and instance.
+	lost    []*lostEpisodes // By arm.
+
+	// runs and replicates are nil if there is one replicate.
+	runs              *runs
+	seeds, replicates *crossing
+	redrawsRuns       bool // Runs are resampled in place of seeds.
+
+	drawn    int // The resamples behind the latest standings.
+	warnings phrase.Sentences
+}
+
+func newComparer(e *episodes, opt CompareOptions) *comparer {
+	c := &comparer{episodes: e, opt: opt.Resampling, scope: opt.Scope, seeds: e.bySeed(), warnings: phrase.Sentences{}}
+	if len(e.Replicates) > 1 {
+		c.runs = e.newRuns()
+		c.replicates = c.runs.byReplicate()
+	}
+	if opt.Scheme == bootstrap.Seed && !pool.New(e.members, nil, opt.bootstrap()).Repeated() {
+		c.redrawsRuns = c.runs != nil && pool.New(c.runs.members, nil, opt.bootstrap()).Repeated()
+		if !c.redrawsRuns {
+			c.opt.Scheme = bootstrap.Task
+			c.warnings.When(true, "Every task has one seed and one run, so there are none to resample; tasks were resampled instead.")
+		}
+	}
+	c.lost = make([]*lostEpisodes, len(e.Actions))
+	for arm := range int32(len(e.Actions)) {
+		c.success = append(c.success, e.byInstance(arm, e.outcomeOr(math.NaN())))
+		if arm != e.baseline {
+			c.lost[arm] = e.newLostEpisodes(arm, opt.Absent)
+		}
+	}
+	return c
 }
 
 // extraResamples caps the resamples of the secondary figures, which are many.
@@ -70,7 +91,10 @@ const extraResamples = 10_000
 type standing struct {
 	*comparer
 	Standings
-	arms []int32 // The index of each of Arms.
+	keep      func(pool.Member) bool // Nil for the pooled standings.
+	arms      []int32                // The index of each of Arms.
+	pairings  []*pairing             // One for each of Differences.
+	repeating map[int32]bool         // The arms in which the seed scheme met one run twice.
 
 	// main follows the chosen scheme and overTasks the task scheme, and may be
 	// one batch. extra is for the secondary figures, over tasks.
@@ -79,8 +103,8 @@ type standing struct {
 
 func (c *comparer) standings(keep func(pool.Member) bool) (Standings, error) {
 	opt := c.opt.bootstrap()
-	s := &standing{comparer: c, main: newBatch(c.members, keep, opt)}
-	if c.runs != nil {
+	s := &standing{comparer: c, keep: keep, repeating: map[int32]bool{}, main: newBatch(c.members, keep, opt)}
+	if c.redrawsRuns {
 		s.main = newBatch(c.runs.members, keep, opt)
 	}
 	opt.Scheme = bootstrap.Task
@@ -105,14 +129,19 @@ func (c *comparer) standings(keep func(pool.Member) bool) (Standings, error) {
 			return Standings{}, err
 		}
 	}
-	holm(s.Differences)
+	s.decideDifferences()
 	return s.Standings, s.addInterquartileMeans()
 }
 
-// mainMean averages an arm's outcomes, given by instance, for the main batch.
-func (s *standing) mainMean(arm int32, x []float64) *pool.Mean {
-	if s.runs != nil {
+// mainMean averages an arm's outcomes, given by instance, for the main batch. They count
+// a missing episode as fill, or leave it out if that is NaN.
+func (s *standing) mainMean(arm int32, x []float64, fill float64) *pool.Mean {
+	switch {
+	case !s.redrawsRuns:
+	case math.IsNaN(fill):
 		x = s.runs.spread(arm, x)
+	default:
+		x = s.runs.spreadFilled(arm, x, fill)
 	}
 	return s.main.Mean(x)
 }
@@ -155,14 +184,11 @@ func (s *standing) addArm(arm int32) {
 	s.Arms, s.arms = append(s.Arms, record), append(s.arms, arm)
 	a := &s.Arms[len(s.Arms)-1]
 	a.ByInstance, a.ErrorsFailed = Number(sum/float64(a.Instances)), Number(s.extra.Average(s.byInstance(arm, s.outcomeOr(0))))
-
-	s.main.add(s.mainMean(arm, x), func(m *pool.Mean) {
-		a.OverTasks = rateInterval(m, tail, s.clusters(m))
-		a.Success, a.Lower, a.Upper, a.StdErr, a.Tasks = a.OverTasks.Estimate, a.OverTasks.Lower, a.OverTasks.Upper, s.stdErr(m), m.Tasks
-	})
-	if s.overTasks != s.main {
-		s.overTasks.addRate(x, s.opt.tail(), &a.OverTasks)
+	if a.AsScored = a.ErrorsFailed; a.Errors > 0 {
+		a.AsScored = Number(s.extra.Average(s.byInstance(arm, s.asScored)))
 	}
+
+	s.addSuccess(arm, a)
 	if s.SideEffects {
 		s.extra.addRate(s.byInstance(arm, s.ifUsable(func(row int32) float64 { return indicator(s.Rows[row].SideEffect) })), s.opt.tail(), &a.SideEffects)
 	}
@@ -179,6 +205,31 @@ func (s *standing) addArm(arm int32) {
 	s.addPass(arm, a)
 }
 
+// addSuccess adds an arm's success and its intervals.
+func (s *standing) addSuccess(arm int32, a *Arm) {
+	x, tail, effects := s.success[arm], s.opt.tail(), s.armEffects(arm)
+	s.main.add(s.mainMean(arm, x, math.NaN()), func(m *pool.Mean) {
+		a.OverTasks = rateInterval(m, tail, s.clusters(m))
+		iv := effects.widen(a.OverTasks, tail, 0)
+		a.Success, a.Lower, a.Upper, a.StdErr, a.Tasks = iv.Estimate, iv.Lower, iv.Upper, s.stdErr(m), m.Tasks
+		if s.keep == nil {
+			s.explainWidth(a, a.OverTasks, s.clusters(m), effects)
+		}
+	})
+	if s.overTasks == s.main {
+		return
+	}
+	s.repeating[arm] = s.opt.Scheme == bootstrap.Seed && s.repeatsRuns(arm)
+	s.overTasks.add(s.overTasks.Mean(x), func(m *pool.Mean) {
+		a.OverTasks = rateInterval(m, tail, 1/m.Heaviest)
+		if s.repeating[arm] {
+			iv := Interval{a.Success, a.Lower, a.Upper}.reaching(a.OverTasks.Lower, a.OverTasks.Upper)
+			a.Lower, a.Upper = iv.Lower, iv.Upper
+			s.warnings.When(s.keep == nil, "Two runs of arm %q agree on every task, like copies, so its interval is no narrower than that over tasks. %s", a.Name, causesOfCopies)
+		}
+	})
+}
+
 // recorded lists the measures that the table has.
 func (ix *index) recorded() []outcome.Measure {
 	return slices.DeleteFunc(outcome.Measures(), func(m outcome.Measure) bool { return ix.Measures[m] == nil })
@@ -187,78 +238,4 @@ func (ix *index) recorded() []outcome.Measure {
 func (e *episodes) cost(arm int32, measure outcome.Measure) []float64 {
 	values := e.Measures[measure]
 	return e.byInstance(arm, e.ifUsable(func(row int32) float64 { return values[row] }))
-}
-
-func (s *standing) addDifference(arm int32) {
-	s.Differences = append(s.Differences, Difference{
-		Arm: s.Actions[arm].Name, Baseline: s.Actions[s.baseline].Name,
-		Costs: map[outcome.Measure]Interval{}, Improvement: noInterval,
-	})
-	d, tail := &s.Differences[len(s.Differences)-1], s.opt.tail()
-	x, base := onBoth(s.success[arm], s.success[s.baseline])
-	s.extra.Each(func(i int) {
-		if !math.IsNaN(x[i]) {
-			d.Instances++
-		} else if !math.IsNaN(s.success[arm][i]) || !math.IsNaN(s.success[s.baseline][i]) {
-			d.Unpaired++
-		}
-	})
-	extreme := func(onError float64) Number {
-		x, base := onBoth(s.byInstance(arm, s.outcomeOr(onError)), s.byInstance(s.baseline, s.outcomeOr(1-onError)))
-		return Number(s.extra.Average(x) - s.extra.Average(base))
-	}
-	d.Least, d.Most = extreme(0), extreme(1)
-
-	interval := func(m *pool.Mean, clusters float64) Interval {
-		lower, upper := m.DifferenceLimits(tail, clusters)
-		return newInterval(m.Value, lower, upper)
-	}
-	overTasks := func(m *pool.Mean) {
-		d.OverTasks = interval(m, 1/m.Heaviest)
-		if d.Test == "" {
-			p, test := m.PairedTest()
-			d.PUnadjusted, d.Test = Number(p), test
-		}
-	}
-	s.main.add(s.mainMean(arm, x).Minus(s.mainMean(s.baseline, base)), func(m *pool.Mean) {
-		d.Interval, d.StdErr, d.Tasks = interval(m, s.clusters(m)), s.stdErr(m), m.Tasks
-		if p := m.StudentTest(); s.opt.Scheme == bootstrap.Seed && !math.IsNaN(p) {
-			d.PUnadjusted, d.Test = Number(p), "t"
-		}
-		if s.overTasks == s.main {
-			overTasks(m)
-		}
-	})
-	if s.overTasks != s.main {
-		s.overTasks.add(s.overTasks.Mean(x).Minus(s.overTasks.Mean(base)), overTasks)
-	}
-
-	for _, measure := range s.recorded() {
-		x, base := onBoth(s.cost(arm, measure), s.cost(s.baseline, measure))
-		s.extra.add(s.extra.Mean(x).Minus(s.extra.Mean(base)), func(m *pool.Mean) {
-			if d.Costs[measure] = meanInterval(m, tail); measure == outcome.Timeout {
-				d.Costs[measure] = interval(m, 1/m.Heaviest)
-			}
-		})
-	}
-	if s.fractional {
-		s.extra.addRate(s.improvement(arm, x), s.opt.tail(), &d.Improvement)
-	}
-}
-
-// holm sets each P by Holm's (1979) step-down adjustment.
-func holm(differences []Difference) {
-	var tested []*Difference
-	for i := range differences {
-		d := &differences[i]
-		if d.P = d.PUnadjusted; d.P.Known() {
-			tested = append(tested, d)
-		}
-	}
-	slices.SortFunc(tested, func(a, b *Difference) int { return cmp.Compare(a.P, b.P) })
-	floor := Number(0)
-	for rank, d := range tested {
-		floor = min(max(floor, d.P*Number(len(tested)-rank)), 1)
-		d.P = floor
-	}
 }

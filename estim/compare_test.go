@@ -222,7 +222,7 @@ func TestComparisonIsCalibrated(t *testing.T) {
 			if d := got.Differences[0]; d.Lower > 0 || d.Upper < 0 {
 				missedDifference++
 			}
-			if got.Differences[0].P < 0.05 {
+			if agreedFinding(t, got.Differences[0]) != estim.NotShown {
 				rejected++
 			}
 		}

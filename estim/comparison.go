@@ -14,6 +14,10 @@ type CompareOptions struct {
 	// that the first by name. It is never picked by its results.
 	Baseline string `json:"baseline"`
 
+	// Absent says what the episodes are that one arm lacks, whole instances or
+	// runs of them. Empty means [AbsentLost].
+	Absent Absence `json:"absent"`
+
 	// Any scope but Everything leaves out the interquartile means, which take most
 	// of the time where scores are fractional.
 	Scope Scope `json:"-"`
@@ -21,7 +25,7 @@ type CompareOptions struct {
 
 // DefaultCompareOptions returns 95% intervals over tasks and then seeds.
 func DefaultCompareOptions() CompareOptions {
-	return CompareOptions{Resampling: Resampling{Scheme: bootstrap.TaskSeed, Level: 0.95}}
+	return CompareOptions{Resampling: Resampling{Scheme: bootstrap.TaskSeed, Level: 0.95}, Absent: AbsentLost}
 }
 
 // A Comparison is the analysis of an episode table. Figures are fractions.
@@ -78,6 +82,9 @@ type Arm struct {
 	// ErrorsFailed is Success with errors counted as failures.
 	ErrorsFailed Number `json:"success_if_errors_failed"`
 
+	// AsScored is ErrorsFailed, except that an error that has a score keeps it.
+	AsScored Number `json:"success_as_scored"`
+
 	Tasks     int `json:"tasks"`
 	Instances int `json:"instances"`
 	Episodes  int `json:"episodes"` // Those with an outcome.
@@ -100,7 +107,21 @@ type Pass struct {
 	K   int      `json:"k"`
 	Any Interval `json:"pass_at_k"`  // pass@k: at least one succeeds.
 	All Interval `json:"pass_hat_k"` // pass^k: all succeed.
+
+	// These count what the estimates rest on, which may be less than the arm has.
+	Tasks     int `json:"tasks"`
+	Instances int `json:"instances"`
 }
+
+// A Finding is what a comparison claims of an arm's success against the baseline's.
+type Finding string
+
+// NotShown does not say that the two are equal; the interval says how far apart they may be.
+const (
+	Better   Finding = "better"
+	Worse    Finding = "worse"
+	NotShown Finding = "not-shown"
+)
 
 // A Difference is an arm less the baseline, on the instances that both have.
 type Difference struct {
@@ -109,12 +130,19 @@ type Difference struct {
 	Interval
 	StdErr Number `json:"std_err"`
 
+	// Finding is [NotShown] exactly when P is not below one less the level, which
+	// is exactly when the interval holds 0.
+	Finding Finding `json:"finding"`
+
+	// Notes are sentences that say which checks changed P or the interval.
+	Notes []string `json:"notes"`
+
 	// OverTasks is the interval from resampling tasks alone.
 	OverTasks Interval `json:"over_tasks"`
 
 	// P is the two-sided p-value after Holm's adjustment for the number of
-	// differences. The intervals are not adjusted. Test is "sign", "sign-flip"
-	// or "t".
+	// differences. Both p-values allow for what Notes says. Test is "sign",
+	// "sign-flip" or "t".
 	P           Number `json:"p"`
 	PUnadjusted Number `json:"p_unadjusted"`
 	Test        string `json:"test"`
@@ -123,8 +151,13 @@ type Difference struct {
 	Instances int `json:"instances"`
 	Unpaired  int `json:"unpaired_instances"` // Those that only one of the two has.
 
-	// Least and Most are the estimate if every error had gone against the arm,
-	// or in its favour.
+	// Errors and Absent count the two arms' missing episodes: those with an error,
+	// and those with no row, unless they are absent by design.
+	Errors int `json:"errors"`
+	Absent int `json:"absent"`
+
+	// Least and Most are the estimate if every missing episode had gone against
+	// the arm, or in its favour.
 	Least Number `json:"least_given_errors"`
 	Most  Number `json:"most_given_errors"`
 

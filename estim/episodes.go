@@ -117,6 +117,14 @@ func (e *episodes) outcomeOr(onError float64) value {
 	}
 }
 
+// asScored is a row's outcome, where an error has the score that its producer gave it, or 0.
+func (e *episodes) asScored(row int32) float64 {
+	if r := &e.Rows[row]; r.Error && !r.Infeasible && 0 < r.Success && r.Success <= 1 {
+		return r.Outcome()
+	}
+	return e.outcomeOr(0)(row)
+}
+
 // ifUsable limits a value to the rows that have an outcome.
 func (e *episodes) ifUsable(of value) value {
 	return func(row int32) float64 {
@@ -138,8 +146,7 @@ func onBoth(x, y []float64) (xs, ys []float64) {
 	return xs, ys
 }
 
-// runs lists the replicates of every instance as members of their own, for
-// resampling runs where tasks have no seeds.
+// runs lists the replicates of every instance as members of their own.
 type runs struct {
 	*episodes
 	members  []pool.Member // Unit is the replicate.
@@ -183,6 +190,22 @@ func (r *runs) spread(arm int32, means []float64) []float64 {
 		if x[n] = math.NaN(); found && !math.IsNaN(means[i]) {
 			x[n] = outcomeOf(c.from + int32(at))
 		}
+	}
+	return x
+}
+
+// spreadFilled is spread with fill for each run that has no outcome. A run that no arm
+// has is no member, so each instance's runs are then moved to have the given mean.
+func (r *runs) spreadFilled(arm int32, means []float64, fill float64) []float64 {
+	x, sums, counts := r.spread(arm, means), make([]float64, len(means)), make([]float64, len(means))
+	for n, i := range r.instance {
+		if math.IsNaN(x[n]) {
+			x[n] = fill
+		}
+		sums[i], counts[i] = sums[i]+x[n], counts[i]+1
+	}
+	for n, i := range r.instance {
+		x[n] += means[i] - sums[i]/counts[i]
 	}
 	return x
 }

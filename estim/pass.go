@@ -3,6 +3,9 @@ package estim
 import (
 	"math"
 	"slices"
+
+	"github.com/forkgap/forkgap/estim/internal/pool"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
 // maxListedK is the k up to which every pass@k is given.
@@ -41,7 +44,10 @@ func (s *standing) addPass(arm int32, a *Arm) {
 		for i := range runs {
 			some[i], all[i] = 1-allAmong(pass.K, runs[i]-wins[i], runs[i]), allAmong(pass.K, wins[i], runs[i])
 		}
-		s.extra.addRate(some, s.opt.tail(), &pass.Any)
+		fewer, _ := slices.BinarySearch(counts, pass.K)
+		mean := s.extra.Mean(some)
+		pass.Tasks, pass.Instances = mean.Tasks, len(counts)-fewer
+		s.extra.add(mean, func(m *pool.Mean) { pass.Any = rateInterval(m, s.opt.tail(), 1/m.Heaviest) })
 		s.extra.addRate(all, s.opt.tail(), &pass.All)
 	}
 }
@@ -57,4 +63,12 @@ func allAmong(k, m, n int) float64 {
 		chance *= float64(max(m-i, 0)) / float64(n-i)
 	}
 	return chance
+}
+
+// Basis says what part of its arm the estimates rest on, as in "6 of 10 tasks".
+func (p Pass) Basis(of Arm) string {
+	if of.Instances == of.Tasks {
+		return phrase.Grouped(p.Tasks) + " of " + phrase.Count(of.Tasks, "task")
+	}
+	return phrase.Grouped(p.Instances) + " of " + phrase.Count(of.Instances, "instance")
 }

@@ -18,7 +18,7 @@ var captions = map[string]string{
 	"fidelity":      "Restores that diverged in each channel.",
 	"detector":      "The detector's precision and recall on labelled transitions.",
 	"arms":          "Mean outcome of each arm. Tasks weigh equally.",
-	"differences":   "Each arm less the baseline, paired by task and seed. Where there are several, p is adjusted by Holm's method and the intervals are not.",
+	"differences":   "Each arm less the baseline, paired by task and seed. Where there are several, p is adjusted by Holm's method. An interval is extended to 0 where p shows no difference.",
 	"pass":          "The chance that any, and that all, of k runs of an instance succeed.",
 	"episode-costs": "Mean cost of an episode.",
 	"power":         "How simulated studies ended.",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
@@ -42,6 +43,9 @@ func CompareText(w io.Writer, c *estim.Comparison) error {
 	if len(c.Differences) > 1 {
 		p.say("p is adjusted by Holm's method for the number of differences; the intervals are not.")
 	}
+	if slices.ContainsFunc(c.Differences, func(d estim.Difference) bool { return d.Lower == 0 || d.Upper == 0 }) {
+		p.say("An interval is extended to 0 where p shows no difference.")
+	}
 	return p.writeTo(w)
 }
 
@@ -68,13 +72,15 @@ func (p *page) arms(arms []estim.Arm, interval string) {
 		rows = append(rows, []string{
 			a.Name, percent(a.Success), limits(estim.Interval{Lower: a.Lower, Upper: a.Upper}), limits(a.OverTasks),
 			percent(a.ByInstance), withLimits(a.IQM), phrase.Grouped(a.Tasks), phrase.Grouped(a.Episodes), phrase.Grouped(a.Errors), percent(a.ErrorsFailed),
+			percent(a.AsScored),
 		})
 	}
 	blankUnless(rows, 3, func(row []string) bool { return row[3] != row[2] })
 	blankUnless(rows, 4, func(row []string) bool { return row[4] != row[1] })
+	blankUnless(rows, 10, func(row []string) bool { return row[10] != row[9] })
 	blankUnless(rows, 9, func(row []string) bool { return row[8] != "0" })
 	blankUnless(rows, 8, func(row []string) bool { return row[8] != "0" })
-	p.table("arms", []string{"arm", "success %", interval, "over tasks alone", "by instance %", "IQM %", "tasks", "episodes", "errors", "errors as failures %"}, rows)
+	p.table("arms", []string{"arm", "success %", interval, "over tasks alone", "by instance %", "IQM %", "tasks", "episodes", "errors", "errors as failures %", "errors as scored %"}, rows)
 }
 
 func (p *page) differences(differences []estim.Difference, interval, baseline string) {
@@ -83,13 +89,23 @@ func (p *page) differences(differences []estim.Difference, interval, baseline st
 	}
 	var rows [][]string
 	for _, d := range differences {
-		rows = append(rows, []string{d.Arm, percent(d.Estimate), limits(d.Interval), limits(d.OverTasks), pValue(d.P), d.Test, withLimits(d.Improvement), phrase.Grouped(d.Tasks)})
+		rows = append(rows, []string{
+			d.Arm, percent(d.Estimate), limits(d.Interval), limits(d.OverTasks), pValue(d.P), d.Test,
+			withLimits(d.Improvement), phrase.Grouped(d.Tasks), finding(d),
+		})
 	}
 	blankUnless(rows, 3, func(row []string) bool { return row[3] != row[2] })
 	p.gap()
 	p.say("Against %s:", baseline)
-	p.table("differences", []string{"arm", "difference pp", interval, "over tasks alone", "p", "test", "P(improvement) %", "tasks"}, rows)
+	p.table("differences", []string{"arm", "difference pp", interval, "over tasks alone", "p", "test", "P(improvement) %", "tasks", "finding"}, rows)
+	for _, d := range differences {
+		if len(d.Notes) > 0 {
+			p.hang("- ", "%s: %s", d.Arm, strings.Join(d.Notes, " "))
+		}
+	}
 }
+
+func finding(d estim.Difference) string { return strings.ReplaceAll(string(d.Finding), "-", " ") }
 
 func pValue(p estim.Number) string {
 	if p < 0.0001 {
@@ -104,12 +120,16 @@ func (p *page) passes(arms []estim.Arm) {
 	for _, a := range arms {
 		if len(a.Pass) > 0 {
 			pass := a.Pass[len(a.Pass)-1]
-			rows = append(rows, []string{a.Name, fmt.Sprint(pass.K), withLimits(pass.Any), withLimits(pass.All)})
+			basis := ""
+			if pass.Instances < a.Instances {
+				basis = pass.Basis(a)
+			}
+			rows = append(rows, []string{a.Name, fmt.Sprint(pass.K), withLimits(pass.Any), withLimits(pass.All), basis})
 		}
 	}
 	if rows != nil {
 		p.gap()
-		p.table("pass", []string{"arm", "k", "pass@k % (any)", "pass^k % (all)"}, rows)
+		p.table("pass", []string{"arm", "k", "pass@k % (any)", "pass^k % (all)", "rests on"}, rows)
 	}
 }
 

@@ -84,6 +84,7 @@ func DeploymentChapter(d *study.Deployment, c *estim.Comparison) Chapter {
 				m.text("DeployedArm"+letters(i), diff.Arm)
 				m.interval("DeployedGain"+letters(i), diff.Interval)
 				m.number("DeployedP"+letters(i), pValue(diff.P))
+				m.text("DeployedFinding"+letters(i), finding(diff))
 			}
 		},
 		caption: func(t *typeset.Table) string {

@@ -57,6 +57,7 @@ func (c *Contents) numbers() []byte {
 			m.text("Arm"+letters(i), d.Arm)
 			m.interval("Difference"+letters(i), d.Interval)
 			m.number("P"+letters(i), pValue(d.P))
+			m.text("Finding"+letters(i), finding(d))
 		}
 	}
 	if c.Sizing != nil {

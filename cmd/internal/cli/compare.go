@@ -21,6 +21,7 @@ func compareCommand() *cobra.Command {
 		Short: "Compare the arms of end-to-end runs, paired by task and seed",
 		Long: `Compare reads a table of episodes, and gives each arm's success with an interval, its paired
 difference from a baseline, its costs, and pass@k and pass^k where there are replicates.
+It claims a difference only if no outcomes of the missing episodes could overturn it.
 
 The table needs the columns task, arm and success, and is read as for gap.`,
 		Example: `  forkgap compare examples/episodes.csv --baseline fixed
@@ -48,6 +49,7 @@ The table needs the columns task, arm and success, and is read as for gap.`,
 	out.addFlags(cmd)
 	out.addReportFlag(cmd)
 	flags.StringVar(&opt.Baseline, "baseline", "", "the `arm` to compare with (default one named like baseline or control, else the first by name)")
+	addAbsentFlag(flags, &opt.Absent)
 	addResamplingFlags(flags, &opt.Resampling)
 	in.addFlags(flags)
 	completeShared(cmd)

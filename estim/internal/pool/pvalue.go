@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/forkgap/forkgap/internal/exact"
 )
 
 // PairedTest returns the two-sided p-value for a difference being zero, and the
@@ -49,4 +51,14 @@ func (m *Mean) StudentTest() float64 {
 		return math.NaN()
 	}
 	return 2 * distuv.StudentsT{Sigma: 1, Nu: m.Dist.DF}.CDF(-math.Abs(m.Value/m.Dist.StdErr))
+}
+
+// TestLimits returns the limits that go with the test of a difference: Student's,
+// unless the difference is too coarse for them.
+func (m *Mean) TestLimits(tail, clusters float64) (lower, upper float64) {
+	if m.Dist == nil || m.Dist.StdErr == 0 || m.coarse() {
+		return m.DifferenceLimits(tail, clusters)
+	}
+	margin := exact.Student(1-tail, m.Dist.DF) * m.Dist.StdErr
+	return max(m.Value-margin, -1), min(m.Value+margin, 1)
 }
