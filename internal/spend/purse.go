@@ -1,0 +1,171 @@
+package spend
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/forkgap/forkgap/internal/nap"
+)
+
+// A Purse pays for one job. It is safe for concurrent use.
+type Purse struct {
+	line    Line
+	terms   map[string]Terms
+	waiting atomic.Int64
+
+	mu       sync.Mutex
+	notice   Notice
+	next     Statement // What the ledger has yet to be told.
+	told     time.Time
+	spare    amounts
+	advances map[string]advance // The latest, by account.
+	open     map[*Tab]bool
+}
+
+// An advance is a claim that was granted several times over.
+type advance struct {
+	times int64
+	at    time.Time
+}
+
+const (
+	// reportEvery bounds what a killed process can lose of spending that has no limit.
+	reportEvery = 2 * time.Second
+
+	// An advance is to last about so long. It grows by a factor of mostGrowth at most.
+	advanceSpan = time.Second
+	mostGrowth  = 8
+	mostTimes   = 1 << 12
+
+	// A purse that is told to wait asks again after these times, doubling in between.
+	firstPause, longestPause = 2 * time.Millisecond, 250 * time.Millisecond
+)
+
+// NewPurse returns the purse of a job. The terms are this machine's, by account. With a
+// nil line it can only count, and refuses whatever has a limit.
+func NewPurse(job string, line Line, n Notice, terms map[string]Terms) *Purse {
+	p := &Purse{line: line, terms: terms, notice: n, told: time.Now(), spare: amounts{}, advances: map[string]advance{}, open: map[*Tab]bool{}}
+	p.next.Purse, p.next.Job = rand.Text(), job // That is no part of any result.
+	p.restart()
+	return p
+}
+
+// restart begins the next statement.
+func (p *Purse) restart() {
+	s := &p.next
+	s.Spent, s.Overruns, s.Blind = map[string]Account{}, amounts{}, map[string]blind{}
+}
+
+// Waiting reports whether the purse is waiting for the ledger, which is no hang of its job.
+func (p *Purse) Waiting() bool { return p != nil && p.waiting.Load() > 0 }
+
+// Last returns the purse's final statement, which the caller takes to the ledger.
+func (p *Purse) Last() Statement {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.next.Number++
+	s := p.next
+	s.Last = true
+	p.restart()
+	return s
+}
+
+// limited reports whether a limit may apply to a claim.
+func (p *Purse) limited(c *Claim) bool {
+	if c.step() {
+		return p.notice.Steps
+	}
+	return p.notice.Models || c.Terms.Cap != Cap{}
+}
+
+// reserve gives a tab what its claim needs. The mutex is held, but not during a wait.
+func (p *Purse) reserve(ctx context.Context, t *Tab) error {
+	c := &t.claim
+	need, trial := p.notice.need(c)
+	switch {
+	case !p.limited(c) && (!c.Request || p.line == nil):
+		t.expected = need
+		return nil
+	case p.line == nil:
+		return stopError("a limit cannot be kept, since this worker has no line to its coordinator")
+	case trial || !need.beyond(p.spare[c.Account]).zero():
+		if err := p.claim(ctx, c); err != nil {
+			return err
+		}
+		need, trial = p.notice.need(c)
+	}
+	p.spare[c.Account] = p.spare[c.Account].beyond(need)
+	t.expected, t.held, t.trial = need, need, trial
+	return nil
+}
+
+// claim asks the ledger until it has granted or refused.
+func (p *Purse) claim(ctx context.Context, c *Claim) error {
+	p.waiting.Add(1)
+	defer p.waiting.Add(-1)
+	times := p.timesFor(c)
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		delete(p.spare, c.Account)
+		reply, err := p.tell(ctx, c, times)
+		if err != nil {
+			return err
+		} else if reply.Refusal != "" {
+			return stopError(reply.Refusal)
+		} else if !reply.Wait {
+			need, _ := p.notice.need(c)
+			p.spare[c.Account], p.advances[c.Account] = need.times(reply.Times), advance{reply.Times, time.Now()}
+			return nil
+		}
+		p.mu.Unlock()
+		err = nap.For(ctx, pause)
+		if p.mu.Lock(); err != nil {
+			return err
+		}
+	}
+}
+
+// timesFor returns how many times over to claim, going by the pace of the last advance.
+func (p *Purse) timesFor(c *Claim) int64 {
+	last, ok := p.advances[c.Account]
+	if !ok || c.Request {
+		return 1
+	}
+	growth := min(advanceSpan.Seconds()/time.Since(last.at).Seconds(), mostGrowth)
+	return min(max(int64(float64(last.times)*growth), 1), mostTimes)
+}
+
+// tell sends a statement, with a claim if that is not nil.
+func (p *Purse) tell(ctx context.Context, c *Claim, times int64) (Reply, error) {
+	p.waiting.Add(1)
+	defer p.waiting.Add(-1)
+	p.next.Number++
+	s := p.next
+	s.Held, s.Spare, s.Claim, s.Times = amounts{}, amounts{}, c, times
+	s.Spare.addAll(p.spare)
+	for t := range p.open {
+		if s.Held.add(t.claim.Account, t.held); t.trial {
+			s.Trials = append(s.Trials, t.claim.key())
+		}
+	}
+	reply, err := p.line(ctx, s)
+	if err != nil {
+		return reply, err
+	}
+	if p.notice, p.told = reply.Notice, time.Now(); reply.Recalled {
+		clear(p.spare)
+	}
+	p.restart()
+	return reply, nil
+}
+
+// report tells the ledger what was spent, if that is urgent or has not been done for a while.
+func (p *Purse) report(ctx context.Context, urgent bool) error {
+	if p.line == nil || !urgent && time.Since(p.told) < reportEvery {
+		return nil
+	}
+	_, err := p.tell(ctx, nil, 0)
+	return err
+}

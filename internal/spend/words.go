@@ -1,0 +1,106 @@
+package spend
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/forkgap/forkgap/internal/phrase"
+)
+
+// money writes an amount with six significant digits at most, and no exponent.
+func money(x float64) string {
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.6g", x), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// String leaves out the money if there is none.
+func (t Total) String() string {
+	steps, calls, tokens := phrase.Count(t.Steps, "step"), phrase.Count(t.Calls, "call"), phrase.Count(t.Tokens, "token")
+	if t.Money == 0 {
+		return fmt.Sprintf("%s, %s and %s", steps, calls, tokens)
+	}
+	return fmt.Sprintf("%s, %s, %s and %s in money", steps, calls, tokens, money(t.Money))
+}
+
+// explain says what was spent, and how to go on.
+func (b *breach) explain(r *Record) string {
+	spent := r.totalOf(b.account)
+	var used string
+	switch b.key {
+	case "steps":
+		used = phrase.Grouped(spent.Steps) + " of its " + phrase.Count(*b.limits.Steps, "step")
+	case "calls":
+		used = phrase.Grouped(spent.Calls) + " of its " + phrase.Count(*b.limits.Calls, "call")
+	case "tokens":
+		used = phrase.Grouped(spent.Tokens) + " of its " + phrase.Count(*b.limits.Tokens, "token")
+	default:
+		used = money(spent.Money) + " of its " + money(*b.limits.Money) + " in money"
+	}
+	if n := b.need.Tokens(); n > 0 && b.key != "calls" {
+		used += ", and the next call could take " + phrase.Count(n, "token")
+	} else if b.need.Calls > 1 {
+		used += ", and the next piece of work could take " + phrase.Count(b.need.Calls, "call")
+	}
+	who, key := "the study", "budget"
+	if b.account != "" {
+		who, key = Title(b.account), "connection.cap"
+	}
+	return fmt.Sprintf("%s has used %s; to go on, raise %s.%s in the study file", who, used, key, b.key)
+}
+
+func lacksPrices(name string, a Account) string {
+	text := fmt.Sprintf("budget.money cannot be kept, since %s has no prices; %s", Title(name), PriceRemedy)
+	if a.Tokens() > 0 {
+		text += fmt.Sprintf(" (if it is no longer used, enter what its %s cost as its money in %s)", phrase.Count(a.Tokens(), "token"), File)
+	}
+	return text
+}
+
+func reportsNoTokens(name string) string {
+	return Title(name) + " reports no tokens, so a limit on tokens or money would count nothing; " +
+		"have it give its tokens in its cost, or limit only calls and steps"
+}
+
+// warnOnce gives each kind of warning once for each account.
+func (l *Ledger) warnOnce(account, format string, args ...any) {
+	if key := account + format; l.warn != nil && !l.warned[key] {
+		l.warned[key] = true
+		l.warn(Title(account) + " " + fmt.Sprintf(format, args...))
+	}
+}
+
+// warnOfCaps tells of a claim that brings another cap than the one that holds.
+func (l *Ledger) warnOfCaps(c *Claim, holds Cap) {
+	own := c.Terms.Cap
+	if differ(own.Calls, holds.Calls) || differ(own.Tokens, holds.Tokens) || differ(own.Money, holds.Money) {
+		l.warnOnce(c.Account, "has another connection.cap on a worker. The coordinator's holds, for all workers together.")
+	}
+}
+
+func differ[T comparable](a, b *T) bool { return a != nil && b != nil && *a != *b }
+
+// warnOfGaps tells of estimates, of useless replies, and of agents that no limit can bind.
+func (l *Ledger) warnOfGaps() {
+	standing := l.standing()
+	for _, name := range standing.names() {
+		a := standing.Accounts[name]
+		if a.Estimated > 0 {
+			l.warnOnce(name, "has %s, and the figures for %s of them are estimates, since their cost was never reported.",
+				phrase.Count(a.Calls, "call"), phrase.Grouped(a.Estimated))
+		}
+		if a.Unreadable > 0 {
+			l.warnOnce(name, "gave replies that count as its own failures: %s of its replies could not be read, out of %s, and %s ran into the limit of tokens.",
+				phrase.Grouped(a.Unreadable), phrase.Grouped(a.Replies), phrase.Grouped(a.Cut))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.blind)) {
+		a, terms := standing.Accounts[name], l.terms[name]
+		limited := terms.Cap.or(standing.Budget.onModels()) != Cap{}
+		if limited && a.Calls == a.Estimated && a.Tokens() == 0 && !terms.Prices.Free {
+			l.warnOnce(name, "reported no cost in %s, so no limit on calls or tokens binds it. If it asks a model, have it give the cost of each decision.",
+				phrase.Count(l.blind[name].Decisions, "decision"))
+		}
+	}
+}
