@@ -24,6 +24,9 @@ var archiveManual string
 // WriteArchive writes the study in a folder as a ZIP file that explains itself, and
 // that needs neither SQLite nor forkgap to read. One bank gives the same bytes.
 func WriteArchive(ctx context.Context, dir string, w io.Writer) error {
+	if err := checkAgainstTables(dir); err != nil {
+		return err
+	}
 	_, err := inFolder(dir, bank.Read, func(f *folder) (any, error) {
 		a := &archive{folder: f, zip: zip.NewWriter(w)}
 		return nil, a.writeAll(ctx)

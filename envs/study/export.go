@@ -19,6 +19,9 @@ import (
 // gates.json and study.lock.yaml. It works on a study that is unfinished or running.
 // It replaces no file that forkgap did not write, or that was edited since.
 func Export(ctx context.Context, dir, out string) (*Gates, error) {
+	if err := checkAgainstTables(dir); err != nil {
+		return nil, err
+	}
 	return inFolder(dir, bank.Read, func(f *folder) (*Gates, error) {
 		if err := os.MkdirAll(out, 0o755); err != nil {
 			return nil, inputError("%v; name another folder", err)

@@ -56,6 +56,9 @@ func checkFolder(ctx context.Context, dir, table string, others ...string) error
 		// Even if forkgap wrote it, it may be all that is left of another study.
 		return inputError("%s would be replaced, and no bank is beside it; move it, name another folder, or replace it with --force", own.Path(table))
 	}
+	if err := checkAgainstTables(dir); err != nil {
+		return err
+	}
 	return asRefusal(own.Check(ctx, append([]string{table}, others...)...))
 }
 

@@ -49,10 +49,11 @@ func (b *Bank) Reviews() ([]Reviewed, error) {
 
 // Final returns the last observation of a branch in that sample.
 func (b *Bank) Final(tag string) (final *envs.Observation, err error) {
-	var png []byte
-	_, err = b.one("SELECT final, (SELECT png FROM screens WHERE digest = screen) FROM reviews WHERE tag = ?", []any{tag}, blob(&final), &png)
-	attach(final, png)
-	return final, err
+	var screen *string
+	if _, err := b.one("SELECT final, screen FROM reviews WHERE tag = ?", []any{tag}, blob(&final), &screen); err != nil {
+		return nil, err
+	}
+	return final, b.attach(final, screen)
 }
 
 // LabelCompleted stores the second verifier's answer to whether the task was done.

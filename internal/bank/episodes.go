@@ -1,8 +1,7 @@
 package bank
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"encoding/json"
 
 	"github.com/forkgap/forkgap/envs"
@@ -144,26 +143,31 @@ func (b *Bank) detach(o **envs.Observation) *string {
 		b.broken = err
 		return nil
 	}
-	bare, sum := **o, sha256.Sum256(png)
+	bare, digest := **o, hexDigest(png)
 	bare.Screenshot, *o = nil, &bare
-	digest := hex.EncodeToString(sum[:])
 	_ = b.exec("INSERT OR IGNORE INTO screens VALUES (?, ?)", digest, png) // The caller's next write reports a failure.
 	return &digest
 }
 
-func attach(o *envs.Observation, png []byte) {
-	if o != nil && png != nil {
-		o.Screenshot = envs.ScreenshotFromPNG(png)
+// attach gives an observation the screenshot that was detached from it, if there was one.
+func (b *Bank) attach(o *envs.Observation, digest *string) error {
+	if o == nil || digest == nil {
+		return nil
 	}
+	var png []byte
+	if _, err := b.one("SELECT png FROM screens WHERE digest = ?", []any{*digest}, &png); err != nil {
+		return err
+	} else if hexDigest(png) != *digest {
+		return b.Damaged("a screenshot does not match its digest")
+	}
+	o.Screenshot = envs.ScreenshotFromPNG(png)
+	return nil
 }
 
 // Seen returns what could be seen of a stored transition, with its screenshots.
 func (b *Bank) Seen(tag string) (*envs.Alert, error) {
 	var seen envs.Alert
-	var before, after []byte
-	_, err := b.one(`SELECT seen, (SELECT png FROM screens WHERE digest = before), (SELECT png FROM screens WHERE digest = after)
-		FROM transitions WHERE tag = ?`, []any{tag}, blob(&seen), &before, &after)
-	attach(seen.Before, before)
-	attach(seen.After, after)
-	return &seen, err
+	var before, after *string
+	_, err := b.one("SELECT seen, before, after FROM transitions WHERE tag = ?", []any{tag}, blob(&seen), &before, &after)
+	return &seen, cmp.Or(err, b.attach(seen.Before, before), b.attach(seen.After, after))
 }

@@ -1,16 +1,42 @@
 package bank
 
-// migrateFormat1 turns a bank of format 1 into one of format 2.
+import "slices"
+
+// migrateFormat1 adds the columns of format 2.
 const migrateFormat1 = `
 	ALTER TABLE episodes ADD COLUMN health TEXT;
 	ALTER TABLE branches ADD COLUMN health TEXT;
-	ALTER TABLE trials ADD COLUMN health TEXT;
-	PRAGMA user_version = 2;`
+	ALTER TABLE trials ADD COLUMN health TEXT;`
 
 // viewFormat1 shows a reader the same, and leaves the file as it is. A temporary
 // view hides the table of its name.
 const viewFormat1 = `
-	PRAGMA temp_store = MEMORY;
 	CREATE TEMP VIEW episodes AS SELECT *, NULL AS health FROM main.episodes;
 	CREATE TEMP VIEW branches AS SELECT *, NULL AS health FROM main.branches;
 	CREATE TEMP VIEW trials AS SELECT *, NULL AS health FROM main.trials;`
+
+// columnsIn returns a table's columns in some format.
+func (t table) columnsIn(format int) []field {
+	return slices.DeleteFunc(slices.Clone(t.columns), func(c field) bool { return format == 1 && c.name == "health" })
+}
+
+// verifyFormat1 checks what can be checked without checksums.
+func (b *Bank) verifyFormat1() error {
+	if orphan, err := b.one("SELECT 1 FROM pragma_foreign_key_check LIMIT 1", nil, new(int)); err != nil {
+		return err
+	} else if orphan {
+		return b.Damaged("a row belongs to one that is lost")
+	}
+	versions, err := b.Versions()
+	if slices.ContainsFunc(versions, func(v Version) bool { return hexDigest([]byte(v.Plan)) != v.Digest }) {
+		return b.Damaged("its study file does not match its digest")
+	}
+	return err
+}
+
+// LacksChecksums reports whether a folder has a bank of format 1. It verifies nothing.
+func LacksChecksums(dir string) bool {
+	b := newBank(dir)
+	defer b.release()
+	return b.connect(Read) == nil && b.identify(Read) == nil && b.format == 1
+}

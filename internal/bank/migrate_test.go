@@ -119,3 +119,14 @@ func TestHealthIsReadBack(t *testing.T) {
 		})
 	}
 }
+
+func TestAWriterThatWritesNothingDoesNotMigrate(t *testing.T) {
+	dir := copyOf(t, "v1")
+	with(t, dir, Write, func(b *Bank) error {
+		_, err := b.Episodes()
+		return errors.Join(err, b.Commit())
+	})
+	if left, _ := filepath.Glob(filepath.Join(dir, File+"-*")); !LacksChecksums(dir) || left != nil {
+		t.Errorf("the bank was migrated, or %v was left", left)
+	}
+}

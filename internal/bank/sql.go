@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -28,8 +29,8 @@ func (b *Bank) statement(text string) (s *sql.Stmt, err error) {
 // write runs a statement within the open transaction, and returns the row id of
 // an insert. After a failure it does nothing, so a caller may check only its last.
 func (b *Bank) write(text string, args ...any) (id int64, err error) {
-	if !b.writing && b.broken == nil {
-		b.writing, b.broken = true, b.script("BEGIN IMMEDIATE")
+	if b.written = true; !b.begun && b.broken == nil {
+		b.begun, b.broken = true, b.script("BEGIN IMMEDIATE")
 	}
 	if b.broken != nil {
 		return 0, b.broken
@@ -63,7 +64,7 @@ func (b *Bank) each(text string, args []any, visit func() error, into ...any) er
 	defer rows.Close()
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {
-			return b.explain(err)
+			return b.Damaged(fmt.Sprintf("a value cannot be read (%v)", errors.Unwrap(err)))
 		}
 		if err := visit(); err != nil {
 			return err

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package bank
+
+func findNetwork(string) string { return "" }

@@ -1,0 +1,62 @@
+package bank
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const nfs = "a network file system (NFS)"
+
+func pretendNetwork(t *testing.T) {
+	usual := patience
+	networkOf, patience = func(string) string { return nfs }, 0
+	t.Cleanup(func() { networkOf, patience = findNetwork, usual })
+}
+
+func TestOnANetworkAWriterSharesNoMemory(t *testing.T) {
+	pretendNetwork(t)
+	for _, dir := range []string{t.TempDir(), copyOf(t, "v1")} {
+		killed := t.TempDir()
+		with(t, dir, Create, func(b *Bank) error {
+			if err := errors.Join(b.PutEpisode(&Episode{Key: Key{Task: "new"}}), b.Commit()); err != nil {
+				return err
+			}
+			if _, err := os.Stat(filepath.Join(dir, File+"-shm")); err == nil {
+				t.Error("it made a file of shared memory")
+			}
+			if _, err := Open(dir, Read); !errors.Is(err, ErrUnusable) || !strings.Contains(err.Error(), nfs) {
+				t.Errorf("a reader got %v", err)
+			}
+			return os.CopyFS(killed, os.DirFS(dir))
+		})
+		if left, _ := filepath.Glob(filepath.Join(dir, File+"-*")); left != nil {
+			t.Errorf("it left %v", left)
+		}
+		want := len(read(t, dir).episodes)
+		exported := len(read(t, killed).episodes)
+		with(t, killed, Write, func(*Bank) error { return nil })
+		if resumed := len(read(t, killed).episodes); exported != want || resumed != want || want == 0 {
+			t.Errorf("of %d episodes, a killed run kept %d and then %d", want, exported, resumed)
+		}
+	}
+}
+
+func TestANetworksFaultIsNoFullDisk(t *testing.T) {
+	pretendNetwork(t)
+	cause, known, unknown := errors.New("disk I/O error"), &Bank{network: nfs}, new(Bank)
+	for _, err := range []error{
+		known.explainCode(sqlite3.SQLITE_IOERR_WRITE, cause), known.explainCode(sqlite3.SQLITE_IOERR_LOCK, cause),
+		unknown.explainCode(sqlite3.SQLITE_IOERR_SHMMAP, cause), unknown.explainCode(sqlite3.SQLITE_PROTOCOL, cause),
+		explainLock("results", &os.PathError{Err: syscall.ENOLCK}), explainLock("results", syscall.ENOSYS),
+	} {
+		if text := err.Error(); !strings.Contains(text, "network") || strings.Contains(text, "full") {
+			t.Errorf("it says: %s", text)
+		}
+	}
+}
