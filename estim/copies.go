@@ -169,8 +169,8 @@ func (s *sample) frozenActions(points []replicated) []suspicion {
 	return []suspicion{{sign, forksOf(points), frozen}}
 }
 
-// without returns the headroom if every suspect rollout had failed, and so added none.
-func (s *sample) without(suspicions []suspicion) (Headroom, error) {
+// without scores the sample as if every suspect rollout had failed, and so added no headroom.
+func (s *sample) without(suspicions []suspicion) (*sample, error) {
 	suspect := make([]bool, len(s.Rows))
 	for _, found := range suspicions {
 		for _, p := range found.points {
@@ -179,12 +179,7 @@ func (s *sample) without(suspicions []suspicion) (Headroom, error) {
 			}
 		}
 	}
-	rest, err := s.newSample(s.inOrder(), func(row int32) float64 { return s.outcome(row) * indicator(!suspect[row]) }, s.opt, score.Want{})
-	if err != nil {
-		return noHeadroom, err
-	}
-	h, _, err := rest.headroom(rest.all)
-	return h, err
+	return s.newSample(s.inOrder(), func(row int32) float64 { return s.outcome(row) * indicator(!suspect[row]) }, s.opt, score.Want{})
 }
 
 func explainCopies(suspicions []suspicion) string {
@@ -207,7 +202,11 @@ func (s *sample) doubtCopies(r *GapResult) error {
 	if suspicions == nil {
 		return nil
 	}
-	rest, err := s.without(suspicions)
+	trusted, err := s.without(suspicions)
+	if err != nil {
+		return err
+	}
+	rest, _, err := trusted.headroom(trusted.all)
 	switch goLower := Number(r.Settings.Thresholds.GoLower); {
 	case err != nil:
 		return err
@@ -235,7 +234,6 @@ func Copies(t *outcome.Table) (reason string, err error) {
 		return "", err
 	}
 	opt, firstAlert := DefaultGapOptions(), func(p *fork) bool { return eligible.FirstAlert(p.Point) }
-	opt.Resamples = minResamples // Only estimates are read.
 	s, err := f.newSample(f.pick(firstAlert), nil, opt, score.Want{})
 	if err != nil {
 		return "", err
@@ -254,7 +252,7 @@ func Copies(t *outcome.Table) (reason string, err error) {
 		return "", err
 	}
 	whole := s.all.Average(s.estimate)
-	if whole-float64(rest.Estimate) < max(whole/2/float64(len(s.strata)), opt.Thresholds.Kill) {
+	if whole-max(rest.all.Average(rest.estimate), 0) < max(whole/2/float64(len(s.strata)), opt.Thresholds.Kill) {
 		return "", nil
 	}
 	return explainCopies(suspicions), nil

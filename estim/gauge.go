@@ -19,6 +19,9 @@ type Gauge struct {
 	lambda float64     // The price of a chooser's own cost.
 	q      [][]float64 // By point: an unbiased value of each feasible action.
 	own    []float64   // By point: that of the sample's best ranking.
+
+	doubts  *doubts // Nil at later alerts, of which nothing is claimed.
+	success *Gauge  // Of a cost-aware gauge: that of the outcome alone.
 }
 
 // Gauges holds the gauges of one table. Success is never nil, and the others are
@@ -42,6 +45,9 @@ func NewGauges(t *outcome.Table, opt GapOptions) (*Gauges, error) {
 		return nil, inputError("the table has no usable natural first alert; pilot points, injected ones and later alerts stay out")
 	}
 	g := &Gauges{Success: newGauge(s)}
+	if g.Success.doubts, err = newDoubts(s, r, opt.Deterministic); err != nil {
+		return nil, err
+	}
 	if worth, _ := s.netValue(r); worth != nil {
 		net, err := s.newSample(s.pick(isMain), worth, s.opt, score.Want{})
 		if err != nil {
@@ -49,6 +55,7 @@ func NewGauges(t *outcome.Table, opt GapOptions) (*Gauges, error) {
 		}
 		net.ceiling = math.Inf(1)
 		g.CostAware = newGauge(net)
+		g.CostAware.doubts, g.CostAware.success = g.Success.doubts, g.Success
 		g.CostAware.lambda = opt.Lambda * indicator(s.Measures[opt.Cost] != nil)
 	}
 	if points := s.pick(isLater); len(points) > 0 {
@@ -63,13 +70,29 @@ func NewGauges(t *outcome.Table, opt GapOptions) (*Gauges, error) {
 }
 
 func newGauge(s *sample) *Gauge {
-	g := &Gauge{s: s, q: make([][]float64, len(s.points)), own: make([]float64, len(s.points))}
+	g := &Gauge{s: s, q: s.values(), own: make([]float64, len(s.points))}
 	for _, st := range s.strata {
 		for k, i := range st.at {
-			g.q[i], g.own[i] = st.Q[k], st.Q[k][st.Own[k]]
+			g.own[i] = st.Q[k][st.Own[k]]
 		}
 	}
 	return g
+}
+
+// values returns, by point, an unbiased value of each feasible action.
+func (s *sample) values() [][]float64 {
+	q := make([][]float64, len(s.points))
+	for _, st := range s.strata {
+		for k, i := range st.at {
+			q[i] = st.Q[k]
+		}
+	}
+	return q
+}
+
+// kept returns the group of the points that keep accepts, or of all if it is nil.
+func (s *sample) kept(keep func(*outcome.Point) bool) *pool.Group {
+	return s.group(func(i int) bool { return keep == nil || keep(s.points[i].Point) })
 }
 
 // merged returns the gauge with its strata taken as one.
@@ -127,7 +150,7 @@ type Score struct {
 
 	// Gain is over the fixed ranking. Among nearly tied rankings a held-out one scores
 	// too low, which flatters any rival, so the lower end also holds against the whole
-	// sample's best ranking.
+	// sample's best ranking. Both ends allow for any outcomes of what is missing.
 	Gain Interval
 
 	// Regret is the headroom over the chooser in place of a ranking. So its estimate
@@ -140,10 +163,13 @@ func (g *Gauge) Score(opt ScoreOptions) (score Score, err error) {
 	if opt.MergeStrata {
 		g = g.merged()
 	}
-	group := g.s.group(func(i int) bool { return opt.Keep == nil || opt.Keep(g.s.points[i].Point) })
+	group := g.s.kept(opt.Keep)
 	score = Score{Value: unknown, Gain: noInterval, Regret: noHeadroom}
 	if opt.Choose == nil {
 		score.Regret, _, err = g.s.headroom(group)
+		if err == nil && g.doubts != nil && g.success == nil {
+			score.Regret.Interval, err = g.doubts.widenHeadroom(score.Regret.Interval, opt.Keep)
+		}
 		return score, err
 	}
 	earned, err := g.earned(opt.Choose)
@@ -152,7 +178,7 @@ func (g *Gauge) Score(opt ScoreOptions) (score Score, err error) {
 	}
 	score.Value = Number(group.Average(earned))
 	if score.Regret, err = g.regret(group, earned); err == nil && opt.Fixed != nil && group.Size() > 0 {
-		score.Gain, err = g.gain(group, earned, opt)
+		score.Gain, err = g.safeGain(opt)
 	}
 	return score, err
 }

@@ -28,6 +28,9 @@ type Result struct {
 	// Prompts is nil unless the prompted selector was fitted.
 	Prompts *Prompts `json:"prompts"`
 
+	// Objections says why the study's evidence supports no claim, whatever the scores are.
+	Objections []string `json:"objections,omitempty"`
+
 	Warnings []string `json:"warnings"`
 
 	// Settings spells out the kinds and splits, in the order of the scores.
@@ -76,7 +79,8 @@ type Score struct {
 	Fixed estim.Number `json:"fixed"`
 
 	// Gain is Value less Fixed. Its lower end also holds against the best
-	// ranking of the whole sample, so claim a gain only if that is above 0.
+	// ranking of the whole sample, and against any outcomes of the rollouts that are missing.
+	// Claim a gain only if it is above 0, and the result has no objections.
 	Gain estim.Interval `json:"gain"`
 
 	// Regret is the oracle less the selector. Like that of the headroom, its

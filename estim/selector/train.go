@@ -65,7 +65,7 @@ func Train(ctx context.Context, t *outcome.Table, opt Options) (*Result, error) 
 	if r.Tasks < eligible.FewestTasks {
 		tr.warn("There are only %s. A selector can learn little from so few, and its intervals are rough; collect at least %d.", phrase.Count(r.Tasks, "task"), eligible.FewestTasks)
 	}
-	r.Warnings = tr.warnings
+	r.Objections, r.Warnings = opt.Evidence.Objections(), tr.warnings
 	return r, nil
 }
 

@@ -52,7 +52,11 @@ func verdictName(r *estim.GapResult) string {
 }
 
 func (p *page) verdict(r *estim.GapResult) {
-	p.say("%s: %s", verdictName(r), map[estim.Verdict]string{
+	declared := ""
+	if r.Settings.Deterministic {
+		declared = " and with outcomes declared deterministic,"
+	}
+	p.say("%s: for %s,%s %s", verdictName(r), r.About.Phrase(), declared, map[estim.Verdict]string{
 		estim.Go:           "choosing the recovery at each point gains enough to be worth training a selector.",
 		estim.Kill:         "a fixed rule leaves too little behind to be worth training a selector.",
 		estim.Inconclusive: "these data do not settle whether a selector is worth training.",
@@ -71,7 +75,9 @@ func (p *page) interval(r *estim.GapResult) {
 	} else {
 		p.say("Headroom: %s pp, with no interval.", percent(r.Estimate))
 	}
-	p.hang("  ", "The estimate is what choosing from these replicates achieves, and usually understates it.")
+	if !s.Deterministic {
+		p.hang("  ", "The estimate is what choosing from these replicates achieves, and usually understates it.")
+	}
 	if r.Estimate > r.Plugin+0.0005 {
 		p.hang("  ", "Here it exceeds the plug-in, because the held-out choice among nearly tied rankings scores low. The lower end does not gain from that.")
 	}
@@ -86,9 +92,19 @@ func (p *page) interval(r *estim.GapResult) {
 	}
 	p.hang("  ", "%s.", strings.Join(facts, ", "))
 	if r.Upper.Known() {
-		p.hang("  ", "Tasks weigh equally; %s.", resampling(r.Resampling, r.Tasks))
+		p.hang("  ", "Tasks weigh equally. %s", limitsMethod(r))
+	}
+	if r.Upper.Known() && r.TaskCap < 1 {
 		p.hang("  ", "A task that the sample missed is assumed to hold at most %s pp.", percent(r.TaskCap))
 	}
+}
+
+// limitsMethod says in a sentence where the ends of the headroom's interval come from.
+func limitsMethod(r *estim.GapResult) string {
+	if r.About == estim.TheseTasks {
+		return fmt.Sprintf("Both ends are Gaffke's bounds over the %s of %s.", phrase.Count(r.Units, "seed"), phrase.Count(r.Tasks, "task"))
+	}
+	return fmt.Sprintf("The upper end is Gaffke's bound, and the lower is from a %s.", resampling(r.Resampling, r.Tasks))
 }
 
 // within cuts a textbook interval off at the least and the most that its figure can be.
@@ -213,11 +229,15 @@ func (p *page) breakdown(r *estim.GapResult) {
 
 func (p *page) lacking(r *estim.GapResult) {
 	tasks, replicates := slices.Contains(r.Lacking, estim.LackTasks), slices.Contains(r.Lacking, estim.LackReplicates)
+	units := "tasks"
+	if r.About == estim.TheseTasks {
+		units = "seeds"
+	}
 	switch {
 	case tasks && replicates:
-		p.say("Lacking: both tasks and replicates.")
+		p.say("Lacking: both %s and replicates.", units)
 	case tasks:
-		p.say("Lacking: tasks. Sampling error is what keeps the interval from a verdict.")
+		p.say("Lacking: %s. Sampling error is what keeps the interval from a verdict.", units)
 	case replicates:
 		p.say("Lacking: replicates. With so few, the best action at a point cannot be told from a lucky one.")
 	}

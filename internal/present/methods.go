@@ -62,9 +62,11 @@ func (p *paragraph) rule(o estim.GapOptions) {
 	t := o.Thresholds
 	p.add("The rule was Go at an estimate of at least %s with a lower end above %s, and Kill at an upper end below %s.", pp(t.Go), pp(t.GoLower), pp(t.Kill))
 	p.when(len(o.MainStrata) > 0, "A Kill had to hold for each %s too.", and(o.MainStrata))
-	p.add("A task that a sample missed was assumed to hold at most %s of headroom.", pp(o.TaskCap))
+	p.when(o.TaskCap < 1, "A task that a sample missed was assumed to hold at most %s of headroom.", pp(o.TaskCap))
 	p.when(o.Looks > 1, "The interval was widened as for %d looks.", o.Looks)
-	p.when(o.Scheme == bootstrap.Seed, "Seeds were resampled within fixed tasks, so an interval is about those very tasks, and not about new ones.")
+	p.when(o.Scheme == bootstrap.Seed, "The tasks were taken as fixed, so an interval is about those very tasks on new seeds, and not about new tasks.")
+	p.when(o.Deterministic, "The outcomes were declared deterministic.")
+	p.when(o.Absent == estim.AbsentByDesign, "Absent rows were declared to be absent by design.")
 }
 
 func (p *paragraph) study(s Source) {
@@ -113,22 +115,22 @@ func (p *paragraph) gap(r *estim.GapResult) {
 	p.when(d.SuccessOnly, "Side effects were not recorded, so an outcome is %s alone.", map[bool]string{true: "the score", false: "success"}[d.Fractional])
 	p.when(d.Fractional, "Outcomes include partial credit.")
 	p.when(!d.SuccessOnly, "A side effect set a rollout's outcome to zero.")
-	p.when(d.Errors > 0, "We treated %s lost to infrastructure errors as missing.", phrase.Count(d.Errors, "rollout"))
+	p.when(d.Errors > 0, "We treated %s lost to infrastructure errors as missing, and required a verdict to hold under their least favourable outcomes.", phrase.Count(d.Errors, "rollout"))
 	p.when(d.DroppedPoints > 0, "We left out %s that lacked an outcome for some feasible action.", phrase.Count(d.DroppedPoints, "point"))
 	p.add("The headroom is the mean outcome of the best action at each point, less that of the best fixed ranking of actions, with tasks weighing equally.")
 	p.when(len(r.Strata) > 1, "Each of the %d combinations of agent and benchmark had its own ranking, and they were pooled with equal weights.", len(r.Strata))
-	p.add("The estimate chooses each point's action without the replicate that scores it, and usually understates the headroom.")
-	p.when(d.MaxReplicates == 1, "With one replicate a cell, that choice rests on other seeds and tasks alone.")
+	p.when(!s.Deterministic, "The estimate chooses each point's action without the replicate that scores it, and usually understates the headroom.")
+	p.when(d.MaxReplicates == 1 && !s.Deterministic, "With one replicate a cell, that choice rests on other seeds and tasks alone.")
 	p.when(r.Tasks > 1, "The ranking is chosen on other folds of tasks (5 folds, 20 splits).")
 	if !r.Upper.Known() {
 		p.add("There were too few tasks for an interval.")
 	} else {
-		bound := "the limit of the plug-in estimate"
+		bound := "the plug-in estimate"
 		if r.MomentBound.Upper.Known() {
-			bound = "the smaller of the limits of the plug-in estimate and of a moment bound"
+			bound = "the plug-in estimate or a moment bound, whichever was tighter on other folds"
 		}
-		p.add("The lower end of the %s interval is that of the cross-fitted choice over the whole sample's best ranking. The upper end is %s, but no less than an exact limit for tasks that the sample missed.", level(s.Level), bound)
-		p.add("Limits are from a %s.", resampling(r.Resampling, r.Tasks))
+		p.add("The lower end of the %s interval is that of the cross-fitted choice over the whole sample's best ranking. The upper end is that of %s, over the held-out ranking.", level(s.Level), bound)
+		p.add("%s", limitsMethod(r))
 	}
 	s.Resampling, s.TaskCap = r.Resampling, r.TaskCap
 	p.rule(s)
@@ -136,7 +138,7 @@ func (p *paragraph) gap(r *estim.GapResult) {
 	p.when(s.Evidence == nil, "The table came without evidence that forks were faithful.")
 	p.when(s.Evidence != nil && s.Evidence.Partial, "The table or the rule was not wholly that of a registered study.")
 	p.when(s.Evidence != nil && s.Evidence.SimulatorOnly, "Only simulators took part.")
-	p.add("The verdict was %s.", verdictName(r))
+	p.add("For %s, the verdict was %s.", r.About.Phrase(), verdictName(r))
 }
 
 func (p *paragraph) comparison(c *estim.Comparison) {

@@ -40,8 +40,11 @@ func scoresOf(r *selector.Result, objective string) (scores []selector.Score) {
 
 func (p *page) selectors(r *selector.Result) {
 	p.say("Success on tasks that they were not fitted to, against the best fixed ranking:")
+	for _, objection := range r.Objections {
+		p.hang("  - ", "No gain can be claimed from the figures below. %s", objection)
+	}
 	for _, s := range scoresOf(r, forSuccess) {
-		if s.Kind != selector.Fixed {
+		if s.Kind != selector.Fixed && len(r.Objections) == 0 {
 			p.hang("  - ", "%s", claim(s))
 		}
 	}

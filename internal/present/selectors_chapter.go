@@ -59,6 +59,7 @@ func (p *paragraph) selectors(r *selector.Result, model string) {
 	}
 	p.when(held != nil, "We also fitted and scored them with %s held out.", and(held))
 	p.add("A gain is over the ranking that was best for the same objective on the same training data. The lower end of its %s interval also holds against the whole sample's best ranking.", level(o.Level))
+	p.when(len(r.Objections) > 0, "The study failed a gate, so no gain is claimed.")
 	p.when(o.Looks > 1, "That interval was widened as for %d looks.", o.Looks)
 	p.add("Gap closure is given as a range, from the limits of the gain and of the headroom.")
 }

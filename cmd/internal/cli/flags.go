@@ -107,7 +107,7 @@ func addSeedFlag(flags *pflag.FlagSet, seed *uint64) {
 }
 
 func addResamplingFlags(flags *pflag.FlagSet, r *estim.Resampling) {
-	flags.StringVar((*string)(&r.Scheme), "resample", string(r.Scheme), "what to resample: task, task-seed or seed")
+	flags.StringVar((*string)(&r.Scheme), "resample", string(r.Scheme), "task or task-seed to ask about new tasks like these, or seed to ask about these tasks")
 	flags.IntVar(&r.Resamples, "resamples", 0, "number of resamples (default 10,000, or exact cumulants above 1,000 tasks)")
 	flags.Float64Var(&r.Level, "level", r.Level, "confidence level, as a fraction")
 	flags.IntVar(&r.Workers, "workers", 0, "number of workers, which never changes a result (default one a core)")
@@ -116,6 +116,12 @@ func addResamplingFlags(flags *pflag.FlagSet, r *estim.Resampling) {
 
 func addAbsentFlag(flags *pflag.FlagSet, absent *estim.Absence) {
 	flags.StringVar((*string)(absent), "absent", string(estim.AbsentLost), "what rows that the table lacks are: lost, or by-design")
+}
+
+// addTableFlags adds those that declare what a table of rollouts cannot show.
+func addTableFlags(flags *pflag.FlagSet, opt *estim.GapOptions) {
+	flags.BoolVar(&opt.Deterministic, "deterministic", false, "declare that a rerun of a cell cannot differ")
+	addAbsentFlag(flags, &opt.Absent)
 }
 
 // addRuleFlags adds the flags of the Go / Kill rule. The function that it

@@ -21,7 +21,9 @@ var carriedFlags = []string{"go", "go-lower", "kill", "task-cap", "looks", "leve
 // nextCommand returns the plan command that would size a study to settle an
 // inconclusive result, or nothing if it has a verdict or no study could.
 func nextCommand(cmd *cobra.Command, paths []string, table *outcome.Table, r *estim.GapResult) string {
-	if r.Verdict != estim.Inconclusive || r.KillTasks == 0 || r.Settings.Evidence != nil && len(r.Lacking) == 0 {
+	withdrawn := r.Settings.Evidence != nil || r.Settings.Thresholds.Verdict(r.Interval) != estim.Inconclusive
+	flawed := withdrawn && len(r.Lacking) == 0 // A larger study would have the same flaw.
+	if r.Verdict != estim.Inconclusive || r.KillTasks == 0 || flawed {
 		return ""
 	}
 	words := []string{"forkgap", "plan"}

@@ -58,6 +58,7 @@ and saves the selectors there for deploy. For any other table, --out says where 
 	flags.IntVar(&opt.Examples, "examples", opt.Examples, "the most examples in one prompt")
 	flags.StringSliceVar(&t.splits, "splits", nil, "what to hold out besides tasks: family, app or agent, or task for none (default all)")
 	flags.IntVar(&opt.Folds, "folds", opt.Folds, "number of folds of tasks")
+	addTableFlags(flags, &opt.GapOptions)
 	addValueFlags(flags, &opt.GapOptions)
 	addResamplingFlags(flags, &opt.Resampling)
 	t.in.addFlags(flags)

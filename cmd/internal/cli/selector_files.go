@@ -129,6 +129,7 @@ func selectorChapters(dir string, g *study.Gates) (chapters []present.Chapter, w
 	} else if err != nil {
 		return nil, []string{fmt.Sprintf("The selectors are left out of the report, since %v; forkgap selector trains them again.", err)}
 	}
+	s.Objections = g.Rule.Evidence.Objections() // Gates can change while the table stays.
 	return s.chapters(), s.Warnings
 }
 
