@@ -46,6 +46,9 @@ func (s *sample) sizeWarnings(r *GapResult) []string {
 		w.When(st.Parent == nil && slices.ContainsFunc(st.at, func(i int) bool { return s.points[i].blocks[deepStage] > 0 }),
 			"Fewer than %d tasks of one agent and benchmark have a deepened point, so their second stage is not used.", fewDeepened)
 	}
+	w.When(slices.ContainsFunc(s.strata, func(st *stratum) bool { return st.Dependent }),
+		"The actions at a point are more alike than independent replicates allow, so the upper end rests on the plug-in alone. "+
+			"If they shared seeds, give the rollouts of each seed the same value in a replicate column.")
 	return slices.Compact(w)
 }
 

@@ -90,6 +90,14 @@ func doubling(shuffle bool) damage {
 	}
 }
 
+// losingLabels forgets which rollouts shared a seed.
+func losingLabels(t *outcome.Table, r *rand.Rand) {
+	t.Paired = false
+	eachRun(t.Rows, cellOf, func(cell []outcome.Row) {
+		r.Shuffle(len(cell), func(i, j int) { cell[i].Success, cell[j].Success = cell[j].Success, cell[i].Success })
+	})
+}
+
 func reusingASeed(t *outcome.Table, _ *rand.Rand) {
 	eachRun(t.Rows, cellOf, func(cell []outcome.Row) { cell[len(cell)-1].Success = cell[0].Success })
 }
@@ -118,14 +126,14 @@ func losingWinners(asErrors bool) damage {
 	}
 }
 
-// losingFailures loses most failures of an action, which is another in each task.
+// losingFailures loses failures of an action, which is another in each task.
 func losingFailures(asErrors bool) damage {
 	return func(t *outcome.Table, r *rand.Rand) {
 		share, crashing := 0.5+0.5*r.Float64(), map[string]int32{}
 		for i := range t.Rows {
 			row, task := &t.Rows[i], t.Points[t.Rows[i].Point].Task
 			crashing[task] = cmp.Or(crashing[task], 1+r.Int32N(int32(len(t.Actions))))
-			row.Error = row.Action == crashing[task]-1 && row.Success == 0 && row.Replicate > 0 && r.Float64() < share
+			row.Error = row.Action == crashing[task]-1 && row.Success == 0 && r.Float64() < share
 		}
 		t.Rows = slices.DeleteFunc(t.Rows, func(r outcome.Row) bool { return r.Error && !asErrors })
 	}
@@ -143,6 +151,7 @@ var damages = []struct {
 	{"a seed used twice", reusingASeed},
 	{"doubled", doubling(false)},
 	{"doubled and shuffled", doubling(true)},
+	{"replicates unlabelled and shuffled", losingLabels},
 	{"cut off by action", cuttingOff(func(a, b outcome.Row) int { return cmp.Compare(a.Action, b.Action) })},
 	{"cut off by outcome", cuttingOff(func(a, b outcome.Row) int { return cmp.Compare(b.Success, a.Success) })},
 	{"winning cells dropped", losingWinners(false)},
@@ -191,6 +200,7 @@ func TestDamagedTablesGiveNoWrongVerdict(t *testing.T) {
 	trials := []damageTrial{
 		{power.Diffuse, 0, 0, 116, 3, 3}, {power.Diffuse, 0.03, 0.8, 116, 3, 3}, {power.Sharp, 0.03, 0, 116, 3, 3}, {power.Sparse, 0.03, 0, 116, 1, 6},
 		{power.Leader, 0.03, 0, 200, 1, 4}, {power.Rare, 0.12, 0, 200, 1, 4}, {power.Clustered, 0.12, 1, 200, 1, 4},
+		{power.Diffuse, 0.03, 0.15, 200, 1, 12},
 	}
 	fooled := 0
 	for _, d := range damages {

@@ -3,8 +3,6 @@ package score
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // maxGroups is the number of groups that a point's blocks are merged into.
@@ -19,12 +17,15 @@ const maxGroups = 5
 // blocks estimates it without bias. The widths never read those two groups:
 // they are wide for a macro that is clearly behind, and narrow for a close one.
 // A point with one block has its best sample mean, which is such a bound too.
+//
+// It returns nil if the blocks are not independent.
 func momentBound(md *model) []float64 {
 	g := newGroups(md)
 
 	// The signal at quiet points is how far their held-out groups agree.
 	type agreement struct{ sum, weight float64 }
 	var all agreement
+	var test balance
 	byPoint, cellCount := make([]agreement, len(md.Points)), 0.0
 	for i := range md.Points {
 		p := &md.Points[i]
@@ -33,10 +34,13 @@ func momentBound(md *model) []float64 {
 			if g.excess == 0 {
 				w := p.Weight / g.pairs
 				byPoint[i].weight += w * float64(len(p.Macros))
-				byPoint[i].sum += w * floats.Dot(g.residual[first], g.residual[second])
+				byPoint[i].sum += test.add(w, g.residual[first], g.residual[second])
 			}
 		})
 		all = agreement{all.sum + byPoint[i].sum, all.weight + byPoint[i].weight}
+	}
+	if test.dependent() {
+		return nil
 	}
 
 	scores := make([]float64, len(md.Points))

@@ -128,6 +128,9 @@ type Scores struct {
 	// nil if no point has two blocks, and is MaxBound at any point with one.
 	MomentBound []float64
 
+	// Dependent is set if the blocks are not independent. There is then no moment bound.
+	Dependent bool
+
 	// Bound is whichever of the two is tighter on other tasks: at least H.
 	Bound []float64
 
@@ -185,7 +188,8 @@ func Analyse(s *Stratum) (*Scores, error) {
 	}
 	out.Estimate = over(func(st *stage, i int) float64 { return st.oracle[i] })
 	out.MaxBound = over(func(st *stage, i int) float64 { return slices.Max(st.Points[i].Mean) })
-	if out.Bound = out.MaxBound; first.moment != nil {
+	out.Dependent = first.dependent || adaptive && deep.dependent
+	if out.Bound = out.MaxBound; first.moment != nil && !out.Dependent {
 		out.MomentBound = over(func(st *stage, i int) float64 { return st.moment[i] })
 		out.Bound = tightest(&s.First, splits, out.MaxBound, out.MomentBound)
 	}
@@ -206,6 +210,8 @@ type stage struct {
 	Detail
 	oracle []float64
 	moment []float64 // Nil if no point has two blocks at any stage.
+
+	dependent bool
 }
 
 func (s *Stratum) newStage(m *Matrix, splits *splits, want Want, deepened bool) *stage {
@@ -225,6 +231,7 @@ func (s *Stratum) newStage(m *Matrix, splits *splits, want Want, deepened bool) 
 	}
 	if deepened || slices.ContainsFunc(m.Points, func(p Point) bool { return p.Blocks() > 1 }) {
 		st.moment = momentBound(model)
+		st.dependent = st.moment == nil
 	}
 	return st
 }
