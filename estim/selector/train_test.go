@@ -36,8 +36,8 @@ func TestSelectorsGainWhereFeaturesTell(t *testing.T) {
 			}
 		}
 	}
-	if got := r.Splits[0].Scores[0].Headroom; got != gap.Interval {
-		t.Errorf("the headroom is %v, and Gap's is %v", got, gap.Interval)
+	if got := r.Splits[0].Scores[0].Headroom; got.Estimate != gap.Estimate || got.Lower > gap.Lower || got.Upper <= gap.Upper {
+		t.Errorf("the headroom is %v; want Gap's %v, widened for the errors", got, gap.Interval)
 	}
 	rule := r.Fits[slices.IndexFunc(r.Fits, func(f selector.Fit) bool { return f.Kind == selector.Rule })]
 	if !strings.Contains(rule.Text, "if x_overlay > 0.") || !strings.Contains(rule.Text, `x_screen is "`) {

@@ -73,7 +73,7 @@ func vouches(g *study.Gates, dir string) bool {
 }
 
 func editedTable(dir string) string {
-	return fmt.Sprintf("The table in %s is not the one that the study wrote. Its failed gates still count; forkgap export writes it again.", dir)
+	return fmt.Sprintf("The table in %s is not the one that the study wrote. Its failed gates still count; forkgap export --force writes it again.", dir)
 }
 
 // A ruleField is a part of the rule that a study declares, with its flag.

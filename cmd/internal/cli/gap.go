@@ -11,7 +11,6 @@ import (
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/present"
-	"github.com/forkgap/forkgap/internal/safefile"
 )
 
 // A gapOutput is the JSON of a verdict.
@@ -175,7 +174,7 @@ func (a *analysis) writeCells(cmd *cobra.Command, table *outcome.Table) error {
 	if err != nil {
 		return err
 	}
-	return safefile.Write(cmd.Context(), a.cells, func(w io.Writer) error { return present.CellsCSV(w, rows) })
+	return writeCellsTable(cmd.Context(), a.cells, func(w io.Writer) error { return present.CellsCSV(w, rows) })
 }
 
 // gapContents works out what the figures of a verdict need beyond it.

@@ -111,7 +111,7 @@ func (t *trainer) train(cmd *cobra.Command, paths, warnings []string) (*selector
 		return nil, err
 	}
 	departures, err := t.follow(studies, len(paths))
-	if err := cmp.Or(err, t.opt.Check(), checkSelectorFolder(t.out.dir)); err != nil {
+	if err := cmp.Or(err, t.opt.Check(), checkSelectorFolder(cmd.Context(), t.out.dir)); err != nil {
 		return nil, err
 	}
 	var model *app.Model
@@ -160,7 +160,7 @@ func (t *trainer) follow(s *studyFolders, paths int) (warnings []string, err err
 	for i, g := range s.gates {
 		plan, _, err := readPlan(filepath.Join(s.paths[i], "study.lock.yaml"))
 		if err != nil {
-			return nil, usageError("the folds of the study in %s are not known, as its study.lock.yaml cannot be read; forkgap export writes it again", s.paths[i])
+			return nil, usageError("the folds of the study in %s are not known, as its study.lock.yaml cannot be read; forkgap export --force writes it again", s.paths[i])
 		}
 		if !t.flags.Changed("folds") && i == 0 {
 			t.opt.Folds = plan.Analysis.Folds

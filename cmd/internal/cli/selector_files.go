@@ -19,7 +19,6 @@ import (
 	"github.com/forkgap/forkgap/estim/cluster"
 	"github.com/forkgap/forkgap/estim/selector"
 	"github.com/forkgap/forkgap/internal/present"
-	"github.com/forkgap/forkgap/internal/safefile"
 )
 
 const (
@@ -66,26 +65,20 @@ func tableDigest(inputs []present.Input) string {
 }
 
 // checkSelectorFolder refuses, before any work, to replace what forkgap did not write.
-func checkSelectorFolder(dir string) error {
+func checkSelectorFolder(ctx context.Context, dir string) error {
 	if dir == "" {
 		return nil
 	}
-	dir = filepath.Join(dir, selectorFolder)
-	if _, err := os.Lstat(dir); err == nil && !isFolder(dir) {
-		return usageError("%s is a file, where the selectors need a folder; move it, or name another folder with --out", dir)
+	folder := filepath.Join(dir, selectorFolder)
+	if _, err := os.Lstat(folder); err == nil && !isFolder(folder) {
+		return usageError("%s is a file, where the selectors need a folder; move it, or name another folder with --out", folder)
 	}
-	names := []string{selectorResult, answersFile}
-	for _, kind := range selectorKinds {
-		names = append(names, app.SelectorFile(kind))
+	answers := filepath.Join(folder, answersFile) // It is only ever added to.
+	data, err := os.ReadFile(answers)
+	if ours := err == nil && (len(data) == 0 || bytes.Contains(data, []byte(`"forkgap_`))); !ours && !errors.Is(err, fs.ErrNotExist) {
+		return usageError("%s is not from an earlier training; move it, or name another folder with --out", answers)
 	}
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		data, err := os.ReadFile(path)
-		if ours := err == nil && (len(data) == 0 || bytes.Contains(data, []byte(`"forkgap_`))); !ours && !errors.Is(err, fs.ErrNotExist) {
-			return usageError("%s is not from an earlier training; move it, or name another folder with --out", path)
-		}
-	}
-	return nil
+	return checkTrained(ctx, dir)
 }
 
 // save digests the selectors, and writes them with the result if there is a folder. It
@@ -104,20 +97,8 @@ func (s *selectorOutput) save(ctx context.Context, dir string) (warnings []strin
 	if err != nil || dir == "" {
 		return nil, err
 	}
-	files[selectorResult], dir = append(data, '\n'), filepath.Join(dir, selectorFolder)
-
-	// Those go first, so that not even a killed process leaves one beside the new.
-	for _, kind := range selectorKinds {
-		if s.Selectors[kind] != nil {
-			continue
-		}
-		if err := os.Remove(filepath.Join(dir, app.SelectorFile(kind))); err == nil {
-			warnings = append(warnings, fmt.Sprintf("The earlier %s selector in %s was removed, as it was not trained with these.", kind, dir))
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	return warnings, safefile.WriteAll(ctx, dir, files, selectorResult)
+	files[selectorResult] = append(data, '\n')
+	return writeTrained(ctx, dir, files)
 }
 
 // selectorChapters returns the chapters of the result in a study's folder, if it has
