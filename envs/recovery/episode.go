@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/recovery/internal/tree"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // Settle is the fixed rule that decides when a screen is ready. After an action
@@ -181,7 +183,7 @@ func (e *Episode) Run(ctx context.Context, policy Policy) error {
 
 // perform does one counted action, and lets the screen settle.
 func (e *Episode) perform(ctx context.Context, a envs.Action, macro string) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), spend.Step(ctx)); err != nil {
 		return err
 	}
 	if err := e.Env.Step(ctx, a); err != nil {

@@ -2,6 +2,7 @@ package child
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A message is one line in either direction: a request, or an answer to one.
@@ -21,6 +23,9 @@ type message struct {
 
 	// Replies lists those that the child got from models since its last message.
 	Replies []envs.Reply `json:"replies,omitempty"`
+
+	// Costs lists what the child has spent since its last message.
+	Costs []envs.Cost `json:"costs,omitempty"`
 }
 
 // A failure is an error that the child reports.
@@ -75,7 +80,7 @@ func (p *Process) Converse(ctx context.Context, method string, params, result an
 	for out := (message{ID: p.lastID, Method: method, Params: data}); ; out = (message{ID: p.lastID, Result: data}) {
 		in, err := p.exchange(ctx, method, out)
 		if err == nil {
-			err = p.hear(ctx, in)
+			err = cmp.Or(spend.Charge(ctx, in.Costs...), p.hear(ctx, in))
 		}
 		switch {
 		case err != nil:

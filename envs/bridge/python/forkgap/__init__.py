@@ -5,6 +5,7 @@ file. forkgap.examples has one of each.
 """
 
 from forkgap._agent import Agent
+from forkgap._costs import report_cost
 from forkgap._environment import Environment
 from forkgap._errors import Diverged, Failed, Gone, Stop
 from forkgap._judge import Judge
@@ -76,6 +77,7 @@ __all__ = [
     "Truth",
     "Turn",
     "Want",
+    "report_cost",
     "report_reply",
     "serve",
 ]

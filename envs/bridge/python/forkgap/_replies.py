@@ -27,4 +27,4 @@ def report_reply(
     if flaw not in get_args(Flaw):
         raise ValueError(f'the flaw is {flaw!r}; give "empty", "cut" or "unreadable", or none for a usable reply')
     reply = {"model": model, "provider": provider, "fingerprint": fingerprint, "requested": requested, "flaw": flaw}
-    _wire.attach_reply({key: str(value) for key, value in reply.items() if value})
+    _wire.attach("replies", {key: str(value) for key, value in reply.items() if value})

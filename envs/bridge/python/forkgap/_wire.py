@@ -30,7 +30,7 @@ class _Channel:
 
     def __init__(self) -> None:
         self.id = 0
-        self.replies: list[Json] = []  # From models, since the last message.
+        self.attached: dict[str, list[Json]] = {}  # For the next message, by its key.
         self._input = os.dup(0)
         self._output = os.fdopen(os.dup(1), "wb")
         with open(os.devnull, "rb") as nothing:
@@ -60,8 +60,8 @@ class _Channel:
         return message
 
     def send(self, **fields: object) -> None:
-        if self.replies:
-            fields["replies"], self.replies = self.replies, []
+        attached, self.attached = self.attached, {}
+        fields.update(attached)
         text = json.dumps({"id": self.id, **fields}, allow_nan=False, separators=(",", ":"))
         try:
             self._output.write(text.encode() + b"\n")
@@ -73,10 +73,10 @@ class _Channel:
 _channel: _Channel | None = None
 
 
-def attach_reply(reply: Json) -> None:
-    """Send a model's reply along with the next message, if forkgap is being served."""
+def attach(key: str, item: Json) -> None:
+    """Send an item in a list of the next message, if forkgap is being served."""
     if _channel is not None:
-        _channel.replies.append(reply)
+        _channel.attached.setdefault(key, []).append(item)
 
 
 def ask(method: str, params: Json) -> Any:
