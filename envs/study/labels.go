@@ -37,6 +37,9 @@ func ImportAudit(ctx context.Context, dir, path string) (*Imported, error) {
 		}
 		return nil, err
 	}
+	if err := checkImport(ctx, dir); err != nil {
+		return nil, err
+	}
 	return inFolder(dir, bank.Write, func(f *folder) (*Imported, error) {
 		items, err := f.items()
 		if err != nil {

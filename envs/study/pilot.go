@@ -14,7 +14,6 @@ import (
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/exact"
-	"github.com/forkgap/forkgap/internal/safefile"
 	"github.com/forkgap/forkgap/power"
 )
 
@@ -74,7 +73,7 @@ func AnswerPilot(ctx context.Context, dir string, opt Options) (*Pilot, error) {
 		if err := f.answer(ctx, p, table, g.Counts, opt); err != nil {
 			return nil, err
 		}
-		return p, safefile.WriteJSON(ctx, filepath.Join(dir, pilotFile), p)
+		return p, writeOwn(ctx, dir, pilotFile, p)
 	})
 }
 
@@ -82,7 +81,7 @@ func AnswerPilot(ctx context.Context, dir string, opt Options) (*Pilot, error) {
 // none, the error wraps [os.ErrNotExist].
 func ReadPilot(dir string) (*Pilot, error) {
 	p := new(Pilot)
-	err := readStored(filepath.Join(dir, pilotFile), pilotFormat, "forkgap run writes it again", func(data []byte) bool {
+	err := readStored(filepath.Join(dir, pilotFile), pilotFormat, "forkgap run --force writes it again", func(data []byte) bool {
 		return json.Unmarshal(data, p) == nil && p.Points > 0
 	})
 	if err != nil {
