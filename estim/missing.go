@@ -104,7 +104,7 @@ func (c *completion) leastFavourable(opt GapOptions, least bool) (*sample, error
 		}
 		for k, i := range st.at {
 			worst.estimate[i], worst.lower[i] = floats.Dot(fixed.Held[k], seen[i]), seen[i][fixed.Own[k]]
-			worst.bound[i] = floats.Dot(fixed.Held[k], bound[i])
+			worst.bound[i] = floats.Dot(fixed.Cautious[k], bound[i])
 		}
 	}
 	return worst, nil
@@ -137,13 +137,13 @@ func (s *sample) byAction() [][]float64 {
 	return rows
 }
 
-// setRegrets stores the sample's scores with one action in place of the held-out ranking.
+// setRegrets stores the sample's scores with one action in place of the held-out rankings.
 func (s *sample) setRegrets(action int32, seen, bound [][]float64) {
 	for _, st := range s.strata {
 		for k, i := range st.at {
 			if j, feasible := slices.BinarySearch(s.points[i].macros, action); feasible {
-				behind := floats.Dot(st.Held[k], st.Q[k]) - st.Q[k][j]
-				seen[i][j], bound[i][j] = st.Estimate[k]+behind, st.Bound[k]+behind
+				seen[i][j] = st.Estimate[k] + floats.Dot(st.Held[k], st.Q[k]) - st.Q[k][j]
+				bound[i][j] = st.Bound[k] + floats.Dot(st.Cautious[k], st.Q[k]) - st.Q[k][j]
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // carriedFlags are those of gap that its plan needs too.
-var carriedFlags = []string{"go", "go-lower", "kill", "task-cap", "looks", "level", "resample", "column", "keep", "wide", "sheet", "encoding"}
+var carriedFlags = []string{"go", "go-lower", "kill", "task-cap", "looks", "level", "resample", "deterministic", "column", "keep", "wide", "sheet", "encoding"}
 
 // nextCommand returns the plan command that would size a study to settle an
 // inconclusive result, or nothing if it has a verdict or no study could.

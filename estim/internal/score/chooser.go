@@ -66,7 +66,7 @@ func newChooser(md *model, splits *splits) *chooser {
 		byFold.add(md.Points[from].Task, 0, totals)
 	})
 	c.effects, c.own, c.guesses = make([][Splits * Folds]float64, k), make([][Splits]float64, k), make([][Splits]float64, k)
-	for training, totals := range byFold.otherFolds() {
+	for training, totals := range byFold.otherFolds(Folds - 1) {
 		for a := range k {
 			c.effects[a][training] = ratio(totals[a], totals[k+a])
 		}

@@ -16,9 +16,15 @@ type Fixed struct {
 	Own     []int32
 
 	// Held is, for each point, the share of splits whose held-out ranking took each
-	// feasible macro.
-	Held [][]float64
+	// feasible macro. Cautious is the same for rankings that were chosen on cautiousFolds.
+	Held, Cautious [][]float64
 }
+
+// cautiousFolds is the number of folds that choose the ranking which the upper bounds
+// subtract. Among tied rankings, four folds of five all pick the one that was lucky in this
+// sample, and the few tasks that made it so then show no headroom. Two folds agree less,
+// and a worse choice only raises the bounds.
+const cautiousFolds = 2
 
 // Rank finds the best rankings on q, which has a value for each feasible macro at each
 // point of the first stage. Its only error is [ranking.ErrTooLarge].
@@ -57,19 +63,22 @@ func (s *Stratum) rank(q [][]float64, splits *splits) (Fixed, error) {
 	}
 
 	taken := slices.Collect(slices.Chunk(make([]int32, Splits*Folds*len(patterns)), len(patterns)))
-	for training, values := range byFold.otherFolds() {
-		if len(splits.training) == 1 { // A lone task leaves nothing to train on.
-			values = whole
+	heldOut := func(folds int) [][]float64 {
+		for training, values := range byFold.otherFolds(folds) {
+			if len(splits.training) == 1 { // A lone task leaves nothing to train on.
+				values = whole
+			}
+			search.Solve(values, taken[training])
 		}
-		search.Solve(values, taken[training])
+		return m.sharedTable(func(i int, share []float64) {
+			for _, training := range &splits.training[m.Points[i].Task] {
+				share[taken[training][patternOf[i]]]++
+			}
+			for j := range share {
+				share[j] /= Splits
+			}
+		})
 	}
-	f.Held = m.sharedTable(func(i int, share []float64) {
-		for _, training := range &splits.training[m.Points[i].Task] {
-			share[taken[training][patternOf[i]]]++
-		}
-		for j := range share {
-			share[j] /= Splits
-		}
-	})
+	f.Held, f.Cautious = heldOut(Folds-1), heldOut(cautiousFolds)
 	return f, nil
 }

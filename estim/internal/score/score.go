@@ -168,38 +168,38 @@ func Analyse(s *Stratum) (*Scores, error) {
 		return nil, err
 	}
 
-	// over subtracts the held-out rankings from a per-point value.
-	over := func(value func(st *stage, i int) float64) []float64 {
+	// over subtracts a mix of held-out rankings from a per-point value.
+	over := func(mix [][]float64, value func(st *stage, i int) float64) []float64 {
 		g := make([]float64, len(s.First.Points))
 		for i := range g {
-			g[i] = value(first, i) - floats.Dot(out.Held[i], s.First.Points[i].Mean)
+			g[i] = value(first, i) - floats.Dot(mix[i], s.First.Points[i].Mean)
 		}
 		if !adaptive {
 			return g
 		}
 		gDeep, lead := make([]float64, len(s.Parent)), make([]float64, len(g))
 		for d, i := range s.Parent {
-			gDeep[d] = value(deep, d) - floats.Dot(out.Held[i], s.Deep.Points[d].Mean)
+			gDeep[d] = value(deep, d) - floats.Dot(mix[i], s.Deep.Points[d].Mean)
 		}
 		for i, shrunk := range first.Shrunk {
-			lead[i] = slices.Max(shrunk) - floats.Dot(out.Held[i], shrunk)
+			lead[i] = slices.Max(shrunk) - floats.Dot(mix[i], shrunk)
 		}
 		return s.deepen(lead, g, gDeep)
 	}
-	out.Estimate = over(func(st *stage, i int) float64 { return st.oracle[i] })
-	out.MaxBound = over(func(st *stage, i int) float64 { return slices.Max(st.Points[i].Mean) })
+	out.Estimate = over(out.Held, func(st *stage, i int) float64 { return st.oracle[i] })
+	out.MaxBound = over(out.Cautious, func(st *stage, i int) float64 { return slices.Max(st.Points[i].Mean) })
 	out.Dependent = first.dependent || adaptive && deep.dependent
 	if out.Bound = out.MaxBound; first.moment != nil && !out.Dependent {
-		out.MomentBound = over(func(st *stage, i int) float64 { return st.moment[i] })
+		out.MomentBound = over(out.Cautious, func(st *stage, i int) float64 { return st.moment[i] })
 		out.Bound = tightest(&s.First, splits, out.MaxBound, out.MomentBound)
 	}
 	if s.Want.Plain {
-		out.Plain = over(func(st *stage, i int) float64 { return st.Points[i].leaveOneOut() })
+		out.Plain = over(out.Held, func(st *stage, i int) float64 { return st.Points[i].leaveOneOut() })
 	}
 	out.Lower, out.Plugin = make([]float64, len(out.Q)), make([]float64, len(out.Q))
 	for i, q := range out.Q {
-		behind := floats.Dot(out.Held[i], q) - q[out.Own[i]]
-		out.Lower[i], out.Plugin[i] = out.Estimate[i]+behind, out.MaxBound[i]+behind
+		out.Lower[i] = out.Estimate[i] + floats.Dot(out.Held[i], q) - q[out.Own[i]]
+		out.Plugin[i] = out.MaxBound[i] + floats.Dot(out.Cautious[i], q) - q[out.Own[i]]
 	}
 	return out, nil
 }

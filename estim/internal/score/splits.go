@@ -62,15 +62,16 @@ func (s sums) add(task, offset int, x []float64) {
 	}
 }
 
-// otherFolds yields each training's total over the other folds. They are summed afresh, so
-// that not even rounding depends on the own fold. Each total replaces the one before.
-func (s sums) otherFolds() iter.Seq2[int, []float64] {
+// otherFolds yields each training's total over the n folds that follow its own,
+// so Folds-1 gives all the others. They are summed afresh, so that not even
+// rounding depends on the own fold. Each total replaces the one before.
+func (s sums) otherFolds(n int) iter.Seq2[int, []float64] {
 	return func(yield func(int, []float64) bool) {
 		total := make([]float64, s.width)
 		for training := range Splits * Folds {
 			split, fold := training/Folds, training%Folds
 			clear(total)
-			for step := 1; step < Folds; step++ {
+			for step := 1; step <= n; step++ {
 				floats.Add(total, s.of(split*Folds+(fold+step)%Folds))
 			}
 			if !yield(training, total) {

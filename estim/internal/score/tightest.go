@@ -17,7 +17,7 @@ func tightest(m *Matrix, splits *splits, first, second []float64) []float64 {
 		byFold.add(m.Points[from].Task, 0, []float64{1, a, a * a, b, b * b})
 	})
 	var takesSecond [Splits * Folds]bool
-	for training, total := range byFold.otherFolds() {
+	for training, total := range byFold.otherFolds(Folds - 1) {
 		limit := func(sum, squares float64) float64 {
 			mean := ratio(sum, total[0])
 			return mean + 2*math.Sqrt(max(ratio(squares, total[0])-mean*mean, 0)/float64(len(splits.training)))
