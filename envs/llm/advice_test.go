@@ -53,7 +53,7 @@ func TestReflections(t *testing.T) {
 		if got.Verdict != c.verdict || got.Advice != c.advice || got.Cost.Calls != 1 || got.Cost.Tokens != 1020 || err != nil {
 			t.Errorf("%s gave %+v, %v", c.reply, got, err)
 		}
-		if counted := ledger.accounts["agent/a"].Unreadable == 1; counted != (c.verdict == "") {
+		if counted := ledger.account("agent/a").Unreadable == 1; counted != (c.verdict == "") {
 			t.Errorf("%s: counted as unreadable: %v", c.reply, counted)
 		}
 	}
@@ -73,7 +73,7 @@ func TestSelections(t *testing.T) {
 	} {
 		_, s, ledger := newMock(t, says(c.reply)).advisers(t, nil)
 		got, err := s.Select(t.Context(), dilemma)
-		if n := ledger.accounts["agent/a"].Unreadable; got.Macro != c.macro || got.Reason != c.reason || got.Cost.Calls != 1 || err != nil || n != c.unreadable {
+		if n := ledger.account("agent/a").Unreadable; got.Macro != c.macro || got.Reason != c.reason || got.Cost.Calls != 1 || err != nil || n != c.unreadable {
 			t.Errorf("%s gave %+v, %v, and %d unreadable", c.reply, got, err, n)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/forkgap/forkgap/envs/internal/stop"
 	"github.com/forkgap/forkgap/internal/nap"
 	"github.com/forkgap/forkgap/internal/phrase"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A Client calls one model. It is safe for concurrent use, and workers should share it.
@@ -41,7 +42,7 @@ func NewClient(id string, model Model, conn Connection, ledger *Ledger) (*Client
 	if ledger == nil {
 		ledger = NewLedger("", nil)
 	}
-	c := &Client{id: id, name: title(id), model: model, conn: conn, url: conn.endpoint(), ledger: ledger}
+	c := &Client{id: id, name: spend.Title(id), model: model, conn: conn, url: conn.endpoint(), ledger: ledger}
 	c.pause = ledger.pauseOf(c.url.Host)
 	c.http = &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute},
@@ -80,6 +81,8 @@ type modelReply struct {
 	// Cost counts every attempt, with its prompt and its time. Waits between attempts are
 	// left out, as they say more of the other workers than of the model.
 	Cost envs.Cost
+
+	paid *payment
 }
 
 // complete asks the model. Also after an error, the reply has its cost.
@@ -91,19 +94,23 @@ func (c *Client) complete(ctx context.Context, req request) (modelReply, error) 
 	if key != "" && exposed(c.url) {
 		c.ledger.warnOnce(c, "sends its key unencrypted; use https in connection.url, unless you trust the network.")
 	}
+	ctx, store, err := c.ledger.meter(ctx)
+	if err != nil {
+		return modelReply{}, err
+	}
 	x := &call{Client: c, req: req, key: key, deadline: time.Now().Add(c.conn.Timeout)}
-	bounded, cancel := context.WithDeadline(ctx, x.deadline)
-	defer cancel()
-	err = x.run(bounded)
+	x.reply.paid = &payment{store: store}
+	err = x.run(ctx)
+	err = cmp.Or(store(), err)
 	switch {
 	case err == nil || errors.Is(err, envs.ErrStop):
 	case ctx.Err() != nil:
 		if err = ctx.Err(); x.waited >= noticeable {
 			c.ledger.warnOnce(c, "was cut off after waiting %v for a rate limit. If the study's --timeout did that, raise it above twice connection.timeout.", x.waited.Round(time.Second))
 		}
-	case bounded.Err() != nil && x.waited >= noticeable: // To call this missing data would let load choose the sample.
+	case x.late() && x.waited >= noticeable: // To call this missing data would let load choose the sample.
 		err = stop.Errorf("%s spent %v of a call's %v waiting for a rate limit; use fewer --workers, or raise connection.timeout and --timeout", c.name, x.waited.Round(time.Second), c.conn.Timeout)
-	case bounded.Err() != nil:
+	case x.late():
 		err = fmt.Errorf("the model's server gave no reply in %v; if it is only slow, raise connection.timeout and --timeout, or use fewer --workers", c.conn.Timeout)
 	}
 	return x.reply, err
@@ -123,6 +130,8 @@ type call struct {
 	waited  time.Duration // For rate limits.
 	renamed bool          // It was made again with the other name for the limit.
 }
+
+func (x *call) late() bool { return !time.Now().Before(x.deadline) }
 
 func (x *call) run(ctx context.Context) error {
 	for failures, limits := 0, 0; ; {
@@ -150,7 +159,7 @@ func (x *call) run(ctx context.Context) error {
 			if x.pause.extend(a.wait); failures == x.conn.Retries {
 				return fmt.Errorf("%w, in %s; check connection.url, that the server is up, and what its log says", a.err, phrase.Count(failures+1, "attempt"))
 			}
-			if err := nap.For(ctx, backoff(failures)); err != nil {
+			if err := nap.For(ctx, min(backoff(failures), time.Until(x.deadline))); err != nil {
 				return err
 			}
 			failures++
@@ -160,6 +169,9 @@ func (x *call) run(ctx context.Context) error {
 
 // await lets the server's pause pass, which another worker may lengthen meanwhile.
 func (x *call) await(ctx context.Context) error {
+	if x.late() {
+		return context.DeadlineExceeded
+	}
 	for wait := x.pause.left(); wait > 0; wait = x.pause.left() {
 		if wait >= time.Until(x.deadline) {
 			return stop.Errorf("the server of %s wants a pause of %v, which would take a call past its %v; go on after that, perhaps with fewer --workers, or raise connection.timeout and --timeout",
@@ -180,11 +192,17 @@ func (x *call) await(ctx context.Context) error {
 // pay makes one attempt, and accounts for it.
 func (x *call) pay(ctx context.Context) (*attempt, error) {
 	worst := usage{calls: 1, input: guessPrompt(x.req), output: int64(x.req.MaxTokens), estimated: 1}
-	if err := x.ledger.reserve(x.Client, worst); err != nil {
+	asked := time.Now()
+	tab, err := x.reserve(ctx, worst)
+	if err != nil {
 		return nil, err
 	}
 	start := time.Now()
-	a := x.send(ctx, worst)
+	x.deadline = x.deadline.Add(start.Sub(asked)) // A wait for the budget is not the server's time.
+	bounded, cancel := context.WithDeadline(ctx, x.deadline)
+	defer cancel()
+	a := x.send(bounded, worst)
 	x.reply.Cost = x.reply.Cost.Plus(envs.Cost{Calls: int(a.usage.calls), Tokens: int(a.usage.input + a.usage.output), Millis: int(time.Since(start).Milliseconds())})
-	return a, x.ledger.settle(x.Client, worst, a)
+	x.reply.paid.tab = tab
+	return a, tab.Settle(ctx, a.spent())
 }

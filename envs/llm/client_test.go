@@ -49,7 +49,7 @@ func TestEveryAttemptIsCounted(t *testing.T) {
 			if err != nil || reply.Text != "fine" || reply.Cost != (envs.Cost{Calls: c.calls, Tokens: c.tokens, ReplyTokens: max(reply.Tokens, 1)}) || len(m.seen()) != c.calls {
 				t.Errorf("%s: %+v, %v in %d requests; want %d calls and %d tokens", name, reply, err, len(m.seen()), c.calls, c.tokens)
 			}
-			a := l.accounts["agent/a"]
+			a := l.account("agent/a")
 			if _ = l.Close(); int(a.Calls) != c.calls || int(a.Input+a.Output) != c.tokens || int(a.Estimated) != c.estimated || m.warned("are estimates") != (c.estimated > 0) {
 				t.Errorf("%s: the ledger has %+v, and warned %q", name, a, m.warnings)
 			}

@@ -1,13 +1,13 @@
 package llm
 
 import (
-	"cmp"
 	"encoding/json"
-	"math"
 	"net/url"
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A Model is what every request asks for. Start from [DefaultModel].
@@ -65,8 +65,8 @@ type Connection struct {
 	Timeout time.Duration `yaml:"timeout"`
 }
 
-// A Cap is the most that a client may spend in all the runs of its ledger. A part that
-// is nil has no limit.
+// A Cap is the most that a client may spend in all the runs of a study, on all its workers
+// together. A part that is nil has no limit.
 type Cap struct {
 	Calls  *int64   `yaml:"calls"`
 	Tokens *int64   `yaml:"tokens"`
@@ -77,6 +77,9 @@ type Cap struct {
 type Prices struct {
 	Input  float64 `yaml:"input"`
 	Output float64 `yaml:"output"`
+
+	// Free says that tokens cost nothing. A limit on money needs that, or both prices.
+	Free bool `yaml:"free"`
 }
 
 // DefaultConnection lacks only a URL. Its timeout lets a replan and the action after
@@ -108,24 +111,14 @@ func (c Connection) check() error {
 	case c.Timeout <= 0:
 		return badSetting("connection.timeout", "is %v; give a time such as 2m", c.Timeout)
 	}
-	return c.checkCap()
-}
-
-func (c Connection) checkCap() error {
-	amount := func(x float64) bool { return 0 <= x && x <= math.MaxFloat64 }
-	switch limit, none := c.Cap, new(int64); {
-	case *cmp.Or(limit.Calls, none) < 0 || *cmp.Or(limit.Tokens, none) < 0 || limit.Money != nil && !amount(*limit.Money):
-		return badSetting("connection.cap", "is negative or not finite; give amounts from 0, or leave one out for no limit")
-	case !amount(c.Prices.Input) || !amount(c.Prices.Output):
-		return badSetting("connection.prices", "are negative or not finite; give those of a million tokens")
-	case limit.Money != nil && (c.Prices.Input == 0 || c.Prices.Output == 0):
-		return badSetting("connection.cap.money", "cannot be kept without both prices; give input and output under prices")
+	if key, problem := c.terms().Check(); key != "" {
+		return &SettingError{key, problem}
 	}
 	return nil
 }
 
-func (c Connection) money(input, output int64) float64 {
-	return (float64(input)*c.Prices.Input + float64(output)*c.Prices.Output) / 1e6
+func (c Connection) terms() spend.Terms {
+	return spend.Terms{Cap: spend.Cap(c.Cap), Prices: spend.Prices(c.Prices)}
 }
 
 // endpoint returns the address of the chat API, given a connection that was checked.

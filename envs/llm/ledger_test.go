@@ -10,7 +10,10 @@ import (
 	"testing"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/spend"
 )
+
+func (l *Ledger) account(id string) spend.Account { return l.accounts.Record().Accounts[id] }
 
 func TestCapsHoldAcrossWorkersAndRestarts(t *testing.T) {
 	// A call is reserved at 102 + 50 tokens, and comes to 100 + 20, or to 0.0003 in money.
@@ -53,10 +56,9 @@ func TestCapsHoldAcrossWorkersAndRestarts(t *testing.T) {
 func TestACallIsOnDiskBeforeItIsMade(t *testing.T) {
 	dir := t.TempDir()
 	m := newMock(t, func(w http.ResponseWriter, r *http.Request) {
-		survivor := NewLedger(dir, nil) // As if the process were killed now.
-		if err := survivor.load(); err != nil {
+		if survivor, err := spend.Read(dir); err != nil { // As if the process were killed now.
 			t.Error(err)
-		} else if a := survivor.accounts["agent/a"]; a == nil || a.Calls != 1 || a.Input+a.Output != 152 || a.Estimated != 1 {
+		} else if a := survivor.Accounts["agent/a"]; a.Calls != 1 || a.Input+a.Output != 152 || a.Estimated != 1 {
 			t.Errorf("the file has %+v", a)
 		}
 		says("")(w, r)
@@ -83,8 +85,9 @@ func TestStoredLedgers(t *testing.T) {
 	}
 
 	m, after, err := complete(string(fixture), says(""))
-	want := strings.NewReplacer(`"calls": 7`, `"calls": 8`, "6000", "7000", "400", "420", "0.016", "0.0182", `"replies": 6`, `"replies": 7`).Replace(string(fixture))
-	if err != nil || after != want || len(m.warnings) > 0 {
+	const prices = "\n      \"prices\": {\n        \"input\": 2,\n        \"output\": 10\n      },"
+	want := strings.NewReplacer(`"calls": 7`, `"calls": 8`, "6000", "7000", "400", "420", "0.016,", "0.0182,"+prices, `"replies": 6`, `"replies": 7`).Replace(string(fixture))
+	if err != nil || !strings.HasPrefix(after, strings.TrimSuffix(want, "\n}\n")) || len(m.warnings) > 0 {
 		t.Errorf("it gave %v and %q, and left\n%s", err, m.warnings, after)
 	}
 	if m, _, _ := complete(strings.Replace(string(fixture), "m-1", "m-0", 1), says("")); !m.warned(`more than one model: ["m-0" "m-1"]`) {

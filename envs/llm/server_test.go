@@ -41,7 +41,7 @@ func TestARealServer(t *testing.T) {
 			t.Error("want one call, and the prompt among its tokens")
 		}
 	}
-	if a := ledger.accounts["m"]; a.Calls != 5 || a.Estimated > 0 {
+	if a := ledger.account("m"); a.Calls != 5 || a.Estimated > 0 {
 		t.Errorf("the ledger has %+v; want five calls with the server's own counts", a)
 	}
 }

@@ -36,9 +36,15 @@ func (p *Plan) writeConnections(ctx context.Context, dir string) error {
 	return safefile.WriteJSON(ctx, path, c)
 }
 
+// readConnections gives a registered plan the connections and the budget of its last run.
 func (p *Plan) readConnections(dir string) error {
+	spending, err := ReadSpending(dir)
+	if err != nil {
+		return err
+	}
+	p.Budget = spending.Budget
 	var c connections
-	err := readStored(filepath.Join(dir, connectionsFile), connectionsFormat, "give the study file in place of the folder", func(data []byte) bool {
+	err = readStored(filepath.Join(dir, connectionsFile), connectionsFormat, "give the study file in place of the folder", func(data []byte) bool {
 		return yaml.Unmarshal(data, &c) == nil // Unlike a JSON reader, it keeps whole numbers whole.
 	})
 	if errors.Is(err, fs.ErrNotExist) {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A Dispatcher has jobs done on other machines, each by a [Server].
@@ -16,6 +18,17 @@ type Dispatcher interface {
 	// Do has some server do a job, which may be done twice. An error ends the run. Many
 	// calls are under way at once.
 	Do(ctx context.Context, job Job) (Answer, error)
+}
+
+// A Listener is a [Dispatcher] that also carries requests from servers to the coordinator.
+// A budget or a cap needs that, since the coordinator keeps the accounts of all servers.
+type Listener interface {
+	Dispatcher
+
+	// Listen comes before any job. answer is for each request that a server makes through
+	// the function given to [Server.Connect]. It may be called from any goroutine, and
+	// twice with one request.
+	Listen(answer func(request []byte) ([]byte, error))
 }
 
 // A Job is work on its way to a [Server].
@@ -39,14 +52,16 @@ type Answer struct {
 // An order and a receipt are the data of a job and of its answer. They are never stored.
 type (
 	order struct {
-		Job  json.RawMessage
-		Slot int // The one to use if the job is at home, from 1.
-		Home string
+		Job    json.RawMessage
+		Slot   int // The one to use if the job is at home, from 1.
+		Home   string
+		Notice spend.Notice
 	}
 	receipt struct {
-		Results []result
-		Slot    int
-		Stop    string
+		Results  []result
+		Slot     int
+		Stop     string
+		Spending spend.Statement // Its last.
 	}
 )
 
@@ -69,9 +84,9 @@ const defaultInFlight = 64
 
 // dispatch does a job elsewhere. A server hands a long batch back part done, so that
 // little is lost with a machine, and the rest then goes to it again.
-func dispatch(ctx context.Context, d Dispatcher, j *job, emit func(result) bool) {
+func dispatch(ctx context.Context, d Dispatcher, ledger *spend.Ledger, j *job, emit func(result) bool) {
 	for rest := *j; ; {
-		got, err := send(ctx, d, &rest)
+		got, err := send(ctx, d, ledger, &rest)
 		j.home = rest.home
 		for _, r := range got.Results { // Those that came before a stop have been paid for too.
 			if r.job = j; rest.Batch != j.Batch { // An earlier stint had an outcome.
@@ -95,23 +110,28 @@ func dispatch(ctx context.Context, d Dispatcher, j *job, emit func(result) bool)
 	}
 }
 
+func jobID(work []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(work)) }
+
 // send notes in the job where it was done.
-func send(ctx context.Context, d Dispatcher, j *job) (got receipt, err error) {
+func send(ctx context.Context, d Dispatcher, ledger *spend.Ledger, j *job) (got receipt, err error) {
 	work, err := json.Marshal(j)
 	if err != nil {
 		return got, err
 	}
-	data, err := json.Marshal(order{work, j.home.slot, j.home.server})
+	data, err := json.Marshal(order{work, j.home.slot, j.home.server, ledger.Notice()})
 	if err != nil {
 		return got, err
 	}
-	answer, err := d.Do(ctx, Job{ID: fmt.Sprintf("%.16x", sha256.Sum256(work)), Home: j.home.server, Data: data})
+	id := jobID(work)
+	defer ledger.GiveUp(id)
+	answer, err := d.Do(ctx, Job{ID: id, Home: j.home.server, Data: data})
 	if err != nil {
 		return got, err
 	}
 	if json.Unmarshal(answer.Data, &got) != nil || !got.fits(j) {
 		return receipt{}, fmt.Errorf("the answer of %q is damaged; install one version of forkgap everywhere", answer.Server)
 	}
+	ledger.Enter(got.Spending)
 	if j.home = (place{server: answer.Server, slot: got.Slot}); got.Stop != "" {
 		return got, halt("on " + answer.Server + ": " + got.Stop)
 	}

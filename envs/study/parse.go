@@ -55,9 +55,10 @@ func (p *Plan) parts() map[string]*Part {
 }
 
 // text returns the plan as a study file, with every default filled in and without
-// its connections.
+// its connections and its budget.
 func (p *Plan) text() (string, error) {
 	bare := *p
+	bare.Budget = BudgetPlan{}
 	bare.Agents, bare.Recovery.Parts = slices.Clone(p.Agents), slices.Clone(p.Recovery.Parts)
 	if p.Judge != nil {
 		bare.Judge = new(*p.Judge)

@@ -37,6 +37,9 @@ type Plan struct {
 	// Trajectories is the number of replicates whose every step is kept.
 	Trajectories int `yaml:"trajectories"`
 
+	// Budget may change from run to run. It is no part of the study's identity.
+	Budget BudgetPlan `yaml:"budget,omitempty"`
+
 	Recovery RecoveryPlan `yaml:"recovery"`
 	Injected InjectedPlan `yaml:"injected"`
 	Pilot    PilotPlan    `yaml:"pilot"`
@@ -67,6 +70,15 @@ type Part struct {
 	Connection map[string]any `yaml:"connection,omitempty"`
 
 	source strict.Document
+}
+
+// A BudgetPlan is the most that a study may spend, in all its runs and on all its workers
+// together. A part that is nil has no limit.
+type BudgetPlan struct {
+	Steps  *int64   `json:"steps,omitempty" yaml:"steps,omitempty"` // The actions of agents and macros.
+	Calls  *int64   `json:"calls,omitempty" yaml:"calls,omitempty"` // To models.
+	Tokens *int64   `json:"tokens,omitempty" yaml:"tokens,omitempty"`
+	Money  *float64 `json:"money,omitempty" yaml:"money,omitempty"` // At each part's connection.prices.
 }
 
 // A RecoveryPlan freezes the detector and the macros.

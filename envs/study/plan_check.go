@@ -9,6 +9,7 @@ import (
 	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/internal/deepen"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // most bounds every count, so that a slip of the finger is not a year's work.
@@ -55,6 +56,8 @@ func (p *Plan) check() error {
 		return p.errorAt("recovery.macros", "recovery.macros lists %d; choosing needs at least two", len(r.Macros))
 	case p.Audit.Alerts == 0 && p.Gates.AuditedAlerts > 0, p.Audit.Quiet == 0 && p.Gates.AuditedQuiet > 0:
 		return p.errorAt("audit", "the audit samples none of what its gate needs, so it could never pass; give shares above 0")
+	case !spend.Limits(p.Budget).Valid():
+		return p.errorAt("budget", "the budget is negative or not finite; give amounts from 0, or leave one out for no limit")
 	case len(p.Tasks) == 0:
 		return p.errorAt("tasks", `tasks is empty; list some, or ["*"] for all`)
 	case a.Resample != bootstrap.Task && a.Resample != bootstrap.Seed:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"sync"
+
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A pool runs jobs on this machine, or hands them to a dispatcher.
@@ -14,7 +16,7 @@ type pool struct {
 	slots   sync.WaitGroup
 }
 
-func newPool(ctx context.Context, u *setup, opt Options) *pool {
+func newPool(ctx context.Context, u *setup, opt Options, books *bookkeeping) *pool {
 	p := &pool{jobs: make(chan *job, 2*opt.Workers), results: make(chan result, 1024)}
 	ctx, p.cancel = context.WithCancel(ctx)
 	emit := func(r result) bool {
@@ -40,13 +42,21 @@ func newPool(ctx context.Context, u *setup, opt Options) *pool {
 			defer s.end()
 			home := make(chan *job, cap(p.jobs))
 			for j := p.take(home); j != nil; j = p.take(home) {
-				switch {
+				switch stop := books.ledger.Err(); {
 				case ctx.Err() != nil:
+				case stop != nil:
+					emit(result{job: j, stop: stop})
 				case opt.Dispatcher != nil:
-					dispatch(ctx, opt.Dispatcher, j, emit)
+					dispatch(ctx, opt.Dispatcher, books.ledger, j, emit)
 				default:
 					j.home.queue = home
-					s.work(ctx, j, emit)
+					s.purse = spend.NewPurse("", books.ledger.Line, books.ledger.Notice(), books.rules.Terms)
+					s.work(ctx, j, func(r result) bool {
+						if r.End || r.stop != nil { // What it had reserved is free before the job is over.
+							books.ledger.Enter(s.purse.Last())
+						}
+						return emit(r)
+					})
 				}
 			}
 		})

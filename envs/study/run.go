@@ -3,13 +3,13 @@ package study
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"time"
 
 	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/safefile"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A Phase is a part of a study, after which it can stop.
@@ -52,8 +52,15 @@ type Options struct {
 	// DespiteFidelity goes on after that gate has failed. The verdict will be Inconclusive.
 	DespiteFidelity bool
 
+	// DespiteCopies goes on although the first replicates look like copies. The verdict
+	// checks for that again, on all the data.
+	DespiteCopies bool
+
 	// Origin is the folder of the study file, which [ReadPlan] gives back.
 	Origin string
+
+	// Payer, if set, is the folder of another study, on whose budget this one draws.
+	Payer string
 
 	// Dispatcher, if set, has the work done elsewhere. Jobs is the number that it
 	// has at once, and zero means 64. Workers and Timeout are then each server's.
@@ -124,6 +131,10 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	if err := opt.complete(u); err != nil {
 		return err
 	}
+	books, err := s.bookkeeping(opt)
+	if err != nil {
+		return err
+	}
 	if opt.Dispatcher != nil { // A run that it refuses leaves no trace.
 		identity, err := u.identity()
 		if err = cmp.Or(err, opt.Dispatcher.Admit(ctx, identity)); err != nil {
@@ -145,10 +156,15 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	if err := s.Plan.writeConnections(ctx, dir); err != nil {
 		return err
 	}
+	if err := books.open(ctx, dir); err != nil {
+		return err
+	}
 	u.design = f.design
-	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt), homes: map[int64]place{}}
+	meterKit(u)
+	r := &runner{folder: f, Options: opt, pool: newPool(ctx, u, opt, books), ledger: books.ledger, homes: map[int64]place{}}
 	err = work(r)
-	if r.pool.close(); err != nil {
+	r.pool.close()
+	if err = cmp.Or(books.close(), err); err != nil {
 		return cmp.Or(r.drain(), err)
 	}
 	return publish(f)
@@ -158,7 +174,8 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 type runner struct {
 	*folder
 	Options
-	pool *pool
+	pool   *pool
+	ledger *spend.Ledger
 
 	// homes says where the snapshots lie that a second stage will want, by point.
 	homes map[int64]place
@@ -209,101 +226,4 @@ func (r *runner) runPhases(ctx context.Context) error {
 		}
 	}
 	return r.finish()
-}
-
-// commitEvery bounds what a killed process loses.
-const commitEvery = 200 * time.Millisecond
-
-// drive hands out jobs and stores their results, until next has no job and none is
-// running. ended is told of each job once all its results are stored.
-func (r *runner) drive(ctx context.Context, next func() (*job, error), ended func(*job) error, progress func()) error {
-	ticker := time.NewTicker(commitEvery)
-	defer ticker.Stop()
-	for {
-		for r.busy < cap(r.pool.jobs) && ctx.Err() == nil {
-			j, err := next()
-			if err != nil {
-				return err
-			} else if j == nil {
-				break
-			}
-			r.pool.submit(j)
-			r.busy++
-		}
-		if r.busy == 0 {
-			return cmp.Or(r.bank.Commit(), ctx.Err())
-		}
-		for end := false; !end; {
-			var err error
-			select {
-			case <-ctx.Done():
-				err = ctx.Err()
-			case <-ticker.C:
-				err = r.bank.Commit()
-				progress()
-			case res := <-r.pool.results:
-				if res.stop != nil {
-					return res.stop
-				}
-				if err, end = r.store(res), res.End; end && err == nil {
-					err = cmp.Or(r.count(res), ended(res.job))
-				}
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (r *runner) store(res result) error {
-	if err := r.vet(res); err != nil {
-		return err
-	}
-	switch {
-	case res.Probe != nil:
-		return r.bank.PutProbe(res.Probe)
-	case res.Episode != nil:
-		return r.bank.PutEpisode(res.Episode)
-	case res.Trial != nil:
-		return r.bank.PutTrial(res.Trial)
-	case res.Branch != nil:
-		return r.bank.PutBranch(res.job.Batch.Point.ID, res.Branch)
-	case res.Released:
-		return r.bank.DropSnapshot(res.job.Batch.Point.ID)
-	}
-	return nil
-}
-
-// count ends a job, and stops a run in which nothing works any more.
-func (r *runner) count(res result) error {
-	if r.busy--; r.failed.add(res.job, res.Failure) {
-		return fmt.Errorf("%d jobs in a row %s; nothing is lost, so mend that and run the same command", r.failed, res.Failure)
-	}
-	return nil
-}
-
-// drain stores what the workers had finished when the run was stopped.
-func (r *runner) drain() error {
-	for len(r.pool.results) > 0 {
-		if err := r.store(<-r.pool.results); err != nil {
-			return err
-		}
-	}
-	return r.bank.Commit()
-}
-
-// meter returns a function that reports progress. Work that an earlier run did
-// counts as done, but says nothing of the pace.
-func (r *runner) meter(stage string) func(done, old, total int) {
-	start := time.Now()
-	return func(done, old, total int) {
-		p := Progress{Stage: stage, Done: done, Total: total}
-		if done > old {
-			p.Left = time.Duration(float64(time.Since(start)) * float64(total-done) / float64(done-old))
-		}
-		if r.Progress != nil {
-			r.Progress(p)
-		}
-	}
 }

@@ -17,6 +17,7 @@ import (
 type Server struct {
 	name, identity string
 	slots          []*slot
+	payer          *remotePayer
 
 	mu     sync.Mutex
 	freed  *sync.Cond
@@ -33,6 +34,10 @@ type ServeOptions struct {
 
 	// Arms are those of a deployment that it can run.
 	Arms []Arm
+
+	// Dir, if set, is the server's own folder. Spending that is recorded there is handed
+	// to the coordinator with the first job.
+	Dir string
 
 	// Workers and Timeout are as in [Options].
 	Workers int
@@ -53,6 +58,12 @@ func (s *Study) Serve(ctx context.Context, opt ServeOptions) (*Server, error) {
 	if err = cmp.Or(err, how.complete(u)); err != nil {
 		return nil, err
 	}
+	rules, err := s.rules()
+	if err != nil {
+		return nil, err
+	}
+	v.payer = &remotePayer{terms: rules.Terms, dir: opt.Dir}
+	meterKit(u)
 	// The coordinator's plan may have been amended to hold more.
 	u.arms, u.frozen.Environment.Tasks = opt.Arms, slices.SortedFunc(maps.Values(u.offered), byID)
 	for range how.Workers {
@@ -64,6 +75,13 @@ func (s *Study) Serve(ctx context.Context, opt ServeOptions) (*Server, error) {
 
 // Identity is what [Dispatcher.Admit] is given by a coordinator of the same study.
 func (v *Server) Identity() string { return v.identity }
+
+// Connect gives the server its way to the coordinator, before any job. ask takes a request
+// to the function given to [Listener.Listen], and tries until ctx ends. Without it, the
+// server can keep no budget and no cap, and refuses work that has one.
+func (v *Server) Connect(ask func(ctx context.Context, request []byte) ([]byte, error)) {
+	v.payer.line = lineThrough(ask)
+}
 
 // Slots is the number of jobs that it does at once. Any more wait.
 func (v *Server) Slots() int { return len(v.slots) }
@@ -97,7 +115,13 @@ func (v *Server) Do(ctx context.Context, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer v.free(slot)
+	purse, err := v.payer.purse(ctx, jobID(o.Job), o.Notice)
+	if err != nil {
+		return json.Marshal(receipt{Stop: scrub(string(haltOf(err)))})
+	}
+	v.slots[slot-1].purse = purse
 	done := v.work(ctx, slot, &j)
+	done.Spending = purse.Last()
 	if err := ctx.Err(); err != nil { // An interruption is no failure of the work.
 		return nil, err
 	}

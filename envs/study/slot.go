@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A slot keeps one worker going. It replaces one that fails, and abandons one that
@@ -17,6 +18,7 @@ type slot struct {
 	*setup
 	timeout time.Duration
 	life    context.Context // Of its workers, if that is not the context of their first job.
+	purse   *spend.Purse    // Of its present job. With nil, nothing is counted.
 	shift   *shift          // Nil until there is work, and after a failure.
 }
 
@@ -60,12 +62,14 @@ func try[T any](ctx context.Context, s *slot, work func(context.Context, *worker
 	return result, err
 }
 
-func (s *slot) do(ctx context.Context, work func(context.Context, *worker) error) error {
+func (s *slot) do(ctx context.Context, work func(context.Context, *worker) error) (err error) {
 	if s.shift == nil {
 		s.begin(cmp.Or(s.life, ctx))
 	}
 	sh := s.shift
-	sh.work <- work
+	tab := s.purse.Begin()
+	defer func() { err = cmp.Or(tab.End(), err) }()
+	sh.work <- func(ctx context.Context, w *worker) error { return metered(tab.Within(ctx), w, work) }
 	last, since := sh.pulse.Load(), time.Now()
 	for {
 		select {
@@ -76,7 +80,7 @@ func (s *slot) do(ctx context.Context, work func(context.Context, *worker) error
 			return ctx.Err()
 		case <-sh.ticker.C:
 		}
-		if pulse := sh.pulse.Load(); pulse != last {
+		if pulse := sh.pulse.Load(); pulse != last || s.purse.Waiting() {
 			last, since = pulse, time.Now()
 		} else if time.Since(since) >= s.timeout {
 			s.abandon()

@@ -10,6 +10,7 @@ import (
 	"github.com/forkgap/forkgap/envs"
 	"github.com/forkgap/forkgap/envs/recovery"
 	"github.com/forkgap/forkgap/internal/bank"
+	"github.com/forkgap/forkgap/internal/spend"
 )
 
 // A worker is one environment with its agents. One goroutine uses it.
@@ -39,6 +40,9 @@ func (d *design) agentPart(name string) Part {
 
 // episode returns one that is yet to begin, with its agent loaded.
 func (w *worker) episode(ctx context.Context, name, task string, memory []byte, seed uint64) (*recovery.Episode, error) {
+	if err := spend.Stopped(ctx); err != nil {
+		return nil, err
+	}
 	agent, err := w.agent(ctx, name)
 	if err != nil {
 		return nil, err
@@ -47,7 +51,9 @@ func (w *worker) episode(ctx context.Context, name, task string, memory []byte, 
 		return nil, fmt.Errorf("loading agent %q: %w", name, err)
 	}
 	part := w.agentPart(name)
-	return &recovery.Episode{Kit: w.kit, Env: w.env, Agent: withSight(agent, part), MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}, nil
+	e := &recovery.Episode{Kit: w.kit, Env: w.env, Agent: withSight(agent, part), MaxSteps: w.task(task).MaxSteps, Screenshots: part.Screenshots}
+	meterEpisode(ctx, e, name)
+	return e, nil
 }
 
 // begin returns an episode at its task's reset, with its first observation taken. It has
@@ -82,7 +88,11 @@ func (w *worker) rebuild(ctx context.Context, task string, seed uint64, prefix [
 }
 
 func (w *worker) judge(ctx context.Context) (envs.Judgement, error) {
-	j, err := w.env.Judge(ctx)
+	claim := spend.Claim{Account: spend.Environment, Kind: "judgement"}
+	if w.Judge != nil {
+		claim.Account, claim.Asks = spend.Judge, true
+	}
+	j, err := paidFor(ctx, claim, w.env.Judge)
 	if err == nil && !(0 <= j.Success && j.Success <= 1) {
 		err = fmt.Errorf("it gave the score %g, and not one from 0 to 1", j.Success)
 	}

@@ -49,7 +49,7 @@ func member(plan *study.Plan, dir string) (m Member, err error) {
 
 // A Coordinator is a dispatcher that also tells the engine how far the run has come.
 type Coordinator interface {
-	study.Dispatcher
+	study.Listener
 	Report(study.Progress)
 	io.Closer
 }

@@ -53,6 +53,7 @@ func (c *conductor) addStopFlags(cmd *cobra.Command) {
 	flags.IntVar(&c.opt.MaxPoints, "max-points", 0, "stop once the study has this many points")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print the budget, and run nothing")
 	flags.BoolVar(&c.opt.DespiteFidelity, "despite-fidelity", false, "go on after that gate has failed; the verdict will be Inconclusive")
+	flags.BoolVar(&c.opt.DespiteCopies, "despite-copies", false, "go on although the first replicates look like copies; the verdict checks that again")
 }
 
 // setPhase reads --until, and reports whether it asks for a verdict.
@@ -97,11 +98,20 @@ func (c *conductor) withStudy(cmd *cobra.Command, plan *study.Plan, origin strin
 	// Little outlives a branch, so the heap stays small however seldom it is collected.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	err = work(s, site)
-	if cmd.Context().Err() != nil || errors.Is(err, envs.ErrStop) {
-		progress.clear()
+	stopped := cmd.Context().Err() != nil || errors.Is(err, envs.ErrStop)
+	if progress.clear(); stopped || err == nil && plan.Budget != (study.BudgetPlan{}) {
+		c.printSpending(cmd)
+	}
+	if stopped {
 		fmt.Fprintln(cmd.ErrOrStderr(), "What was finished is saved, and the same command goes on from there.")
 	}
 	return err
+}
+
+func (c *conductor) printSpending(cmd *cobra.Command) {
+	if spent, err := study.ReadSpending(cmp.Or(c.opt.Payer, c.dir)); err == nil && spent.Steps+spent.Calls > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "In all its runs, the study has spent %v.\n", spent)
+	}
 }
 
 // A studyOutput is the JSON of a run. It has gap's keys once there is a verdict.

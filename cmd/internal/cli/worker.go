@@ -21,8 +21,9 @@ func workerCommand(e Engine) *cobra.Command {
 		Use:   "worker STUDY.yaml",
 		Short: "Serve a study with the environments of this machine",
 		Long: `Worker does the jobs of a coordinator that runs the same study, until it is stopped. Its study file
-may differ in connections, tasks, seeds and replicates. It is refused if it differs in anything else, or
-if its version of forkgap, of the environment or of an agent does.`,
+may differ in connections, the budget, tasks, seeds and replicates. It is refused if it differs in anything
+else, if its version of forkgap, of the environment or of an agent does, or if its copy of your code differs.
+The coordinator's budget and caps hold, for all workers together.`,
 		Example: `  forkgap-cluster worker study.yaml --workers 4
   forkgap-cluster worker study.yaml --selectors copied/selectors --model model.yaml`,
 		Args: takes("the study file"),
@@ -32,7 +33,7 @@ if its version of forkgap, of the environment or of an agent does.`,
 	flags := cmd.Flags()
 	flags.IntVar(&opt.Workers, "workers", 0, "slots: environments that run at once (default one a core)")
 	flags.DurationVar(&opt.Timeout, "timeout", study.DefaultTimeout, "how long a call to an environment or an agent may take before it is missing data")
-	dir := flags.String("dir", "", "this worker's own `folder`, for what its models have spent (default STUDY-worker, after the study file)")
+	dir := flags.String("dir", "", "this worker's own `folder`, for what its environments keep (default STUDY-worker, after the study file)")
 	flags.StringVar(&from.Selectors, "selectors", "", "for deploy, the `folder` with a copy of the study's selectors")
 	model := flags.String("model", "", "for deploy, the YAML `file` of the model")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -74,6 +75,7 @@ if its version of forkgap, of the environment or of an agent does.`,
 		}
 		host, _ := os.Hostname()
 		opt.Arms, opt.Name = arms, host+"-"+strings.ToLower(rand.Text()[:8]) // That is no part of any result.
+		opt.Dir = *dir
 		server, err := s.Serve(cmd.Context(), opt)
 		if err != nil {
 			return err

@@ -28,6 +28,7 @@ type coordinator struct {
 
 	progress atomic.Pointer[study.Progress]
 	jobs     atomic.Int64
+	listener atomic.Pointer[func([]byte) ([]byte, error)] // Nil until the run has its accounts.
 
 	end  func() // Nil until it is admitted.
 	work sync.WaitGroup
@@ -58,7 +59,7 @@ func (c *coordinator) Admit(ctx context.Context, identity string) error {
 	}
 	c.cancel(studyID(c.Study)) // That of a coordinator that was killed.
 	w := worker.New(c.client, studyID(c.Study), worker.Options{MaxHeartbeatThrottleInterval: pulse})
-	w.RegisterWorkflowWithOptions(studyWorkflow, workflow.RegisterOptions{Name: studyName})
+	w.RegisterWorkflowWithOptions(c.studyWorkflow, workflow.RegisterOptions{Name: studyName})
 	w.RegisterActivityWithOptions(c.announce, activity.RegisterOptions{Name: studyName})
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("the server turned the coordinator away (%w); check the namespace", err)

@@ -6,7 +6,8 @@
 // bank lacks, and joins the workflows that are still running.
 //
 // One more workflow stands for the coordinator. It holds the study's identity, by which
-// a worker is refused, and its activity's heartbeats carry the progress.
+// a worker is refused, and its activity's heartbeats carry the progress. Workers reserve
+// what they spend by queries to it.
 package engine
 
 import (
@@ -89,7 +90,7 @@ func (c charter) differs(other charter) string {
 	case c.Devices != other.Devices:
 		return "on other devices; copy android.json from the study's folder into each worker's"
 	case c.Identity != other.Identity:
-		return "with another study file, environment or agent; only connections, tasks, seeds and replicates may differ, and another study needs another name"
+		return "with another study file, environment, agent or copy of your code; only connections, the budget, tasks, seeds and replicates may differ, and another study needs another name"
 	}
 	return ""
 }

@@ -22,6 +22,7 @@ func (t *Temporal) Work(ctx context.Context, m cli.Member, name string, server *
 	}
 	defer c.Close()
 	own, fatal := charter{m, server.Identity()}, make(chan error, 1)
+	server.Connect(own.asker(c))
 	leave := func(err error) {
 		select {
 		case fatal <- err:

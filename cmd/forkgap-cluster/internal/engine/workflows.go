@@ -7,11 +7,13 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-// The names of workflows and activities.
+// The names of workflows, activities and queries.
 const (
 	jobName   = "forkgap.job"
 	partName  = "forkgap.part"
 	studyName = "forkgap.study"
+
+	accountsName = "forkgap.accounts"
 )
 
 type (
@@ -54,8 +56,12 @@ func jobWorkflow(ctx workflow.Context, r request) (done reply, err error) {
 // partWorkflow only holds its input, in its history.
 func partWorkflow(workflow.Context, []byte) error { return nil }
 
-// studyWorkflow lasts as long as its coordinator is heard from.
-func studyWorkflow(ctx workflow.Context, _ charter, heartbeat time.Duration) error {
+// studyWorkflow lasts as long as its coordinator is heard from. It runs in that process,
+// and so its queries reach the coordinator.
+func (c *coordinator) studyWorkflow(ctx workflow.Context, _ charter, heartbeat time.Duration) error {
+	if err := workflow.SetQueryHandler(ctx, accountsName, c.answer); err != nil {
+		return err
+	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: forever, HeartbeatTimeout: heartbeat, ScheduleToStartTimeout: heartbeat, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
