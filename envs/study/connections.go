@@ -7,10 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/forkgap/forkgap/internal/safefile"
 )
 
 // connections is the file that lets a folder be taken up without its study file.
@@ -33,7 +32,11 @@ func (p *Plan) writeConnections(ctx context.Context, dir string) error {
 	if _, err := json.Marshal(c); err != nil {
 		return inputError("a connection cannot be stored (%v); quote its keys", err)
 	}
-	return safefile.WriteJSON(ctx, path, c)
+	var kept connections
+	if data, _ := os.ReadFile(path); yaml.Unmarshal(data, &kept) == nil && reflect.DeepEqual(kept, c) {
+		return nil // It may be the user's edit, which this run follows.
+	}
+	return writeOwn(ctx, dir, connectionsFile, c)
 }
 
 // readConnections gives a registered plan the connections and the budget of its last run.

@@ -53,7 +53,7 @@ type DeployOptions struct {
 // the fork study has not met. All arms get the same instances and the same seeds. It
 // goes on with what the folder holds, and leaves episodes.csv and deployment.json there.
 func (s *Study) Deploy(ctx context.Context, dir string, opt DeployOptions) (*Deployment, error) {
-	if err := cmp.Or(opt.check(), checkOwn(dir, episodesFile, deploymentFile)); err != nil {
+	if err := cmp.Or(opt.check(), checkDeployment(ctx, dir)); err != nil {
 		return nil, err
 	}
 	var d *Deployment

@@ -111,7 +111,7 @@ func (o *Options) includes(p Phase) bool {
 //
 // A failed gate is no error, and nor is missing data: the result tells of both.
 func (s *Study) Run(ctx context.Context, dir string, opt Options) (g *Gates, err error) {
-	if err := checkOwn(dir, outcomesFile, bank.File); err != nil {
+	if err := checkRun(ctx, dir); err != nil {
 		return nil, err
 	}
 	err = s.coordinate(ctx, dir, opt, nil, func(r *runner) error { return r.runPhases(ctx) }, func(f *folder) (err error) {
