@@ -15,6 +15,7 @@ import (
 	"github.com/forkgap/forkgap/envs/internal/toy"
 	"github.com/forkgap/forkgap/envs/recovery"
 	"github.com/forkgap/forkgap/envs/study"
+	"github.com/forkgap/forkgap/estim/outcome"
 )
 
 // A counter counts the decisions of toy agents. Each is one call of ten tokens.
@@ -47,6 +48,17 @@ func spending(t *testing.T, dir string) *study.Spending {
 		t.Fatal(err)
 	}
 	return spent
+}
+
+// sumOf adds up a measure over the branches that have an outcome.
+func sumOf(t *testing.T, dir string, m outcome.Measure) (sum float64) {
+	table := readTable(t, dir)
+	for i, row := range table.Rows {
+		if row.Usable() {
+			sum += table.Measures[m][i]
+		}
+	}
+	return sum
 }
 
 // stops runs a study that must end with a stop that says something.
@@ -95,10 +107,7 @@ func TestStepsAreThoseOfTheTable(t *testing.T) {
 	run(t, s, dir, study.Options{Until: study.PhaseCollect})
 	before := spending(t, dir).Steps
 	run(t, s, dir, study.Options{})
-	var steps float64
-	for _, n := range readTable(t, dir).Measures["steps"] {
-		steps += n
-	}
+	steps := sumOf(t, dir, outcome.Steps)
 	if got := spending(t, dir).Steps - before; before == 0 || float64(got) != steps {
 		t.Errorf("the record has %d steps before the forks and %d in them, and the table %g", before, got, steps)
 	}
@@ -195,14 +204,15 @@ func TestEveryPartThatSpendsIsCounted(t *testing.T) {
 		},
 	} {
 		var c counter
-		s, dir := tersely(toyStudy(&toy.Driver{Tasks: 8}, calls(7)), 0), t.TempDir()
+		s, dir := tersely(toyStudy(&toy.Driver{Tasks: 12}, calls(20)), 0), t.TempDir()
 		s.Kit, s.Plan.Recovery.Parts = recovery.DefaultKit(), []study.Part{{}}
 		add(s, func() envs.Cost {
 			c.Add(1)
 			return one
 		})
 		stops(t, s, dir, study.Options{Workers: 4}, "budget.calls")
-		if spent := spending(t, dir); c.Load() != 7 || spent.Tokens != 49 {
+		// Work that is cut off counts as it was reserved, which may leave one call of each worker unmade.
+		if spent := spending(t, dir); c.Load() > 20 || c.Load() < 20-4 || spent.Calls > 20 || spent.Tokens < 7*c.Load() {
 			t.Errorf("the %s made %d calls, and the record has %v", name, c.Load(), spent)
 		}
 	}
@@ -303,10 +313,7 @@ func TestLimitsHoldAcrossServers(t *testing.T) {
 
 	// Each of the six slots may have been cut off within one branch, and no more is lost.
 	g, err := study.Export(t.Context(), dir, dir)
-	var kept float64
-	for _, n := range readTable(t, dir).Measures["llm_calls"] {
-		kept += n
-	}
+	kept := sumOf(t, dir, outcome.LLMCalls)
 	if err != nil || g.Counts.FailedBranches > 0 || kept < 200-6*3 {
 		t.Errorf("the bank has %g of the 200 calls, in %+v (%v)", kept, g.Counts, err)
 	}
