@@ -66,6 +66,22 @@ class Converter(unittest.TestCase):
             self.write("A_1", seed=second)
             self.assertEqual(convert(self.folder)["episodes"][-1]["seed"], want)
 
+    def test_only_its_own_file_is_replaced(self) -> None:
+        output = self.folder / _OUTPUT
+
+        def main(*flags: str) -> int:
+            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+                return _main([str(self.folder), *flags])
+
+        self.write("Task_0")
+        self.assertEqual([main(), main(), main("--agent", "another")], [0, 0, 0])
+        output.write_text("mine")
+        self.assertEqual((main(), output.read_text()), (2, "mine"))
+        self.assertEqual(main("--force"), 0)
+        (self.folder / ".forkgap_files").unlink()  # As release 1 left it.
+        self.write("Task_1")
+        self.assertEqual((main(), len(json.loads(output.read_text())["episodes"])), (0, 2))
+
     def test_bad_input_names_the_place_and_the_remedy(self) -> None:
         self.assertRaisesRegex(Unreadable, "no .pkl.gz file", convert, self.folder)
         self.assertRaisesRegex(Unreadable, "such as .*run_1", convert, FIXTURE.parent)

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from forkgap import _files
 from forkgap._wire import Json
 from forkgap.androidworld import _unpickle
 
@@ -111,11 +112,21 @@ def _recover_seeds(episodes: list[Json]) -> None:
             return
 
 
+def _is_part_of(path: Path, result: dict[str, Any]) -> bool:
+    """Report whether a file holds the same run at an earlier time, and nothing else."""
+    try:
+        earlier = json.loads(path.read_bytes()) if path.is_file() else {}
+        return earlier.keys() == result.keys() and all(e in result["episodes"] for e in earlier["episodes"])
+    except (ValueError, AttributeError, TypeError):
+        return False
+
+
 def _main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m forkgap.androidworld.convert", description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN_DIR", help="a run_* folder of .pkl.gz files")
     parser.add_argument("-o", "--output", type=Path, help=f"the file to write (default: RUN_DIR/{_OUTPUT})")
     parser.add_argument("--agent", default="", help="the arm's name (default: the run's agent_name)")
+    parser.add_argument("--force", action="store_true", help="replace a file that this did not write, or an edited one")
     args = parser.parse_args(argv)
     if args.output and len(args.runs) > 1:
         parser.error("--output takes one run; leave it out to write a file into each")
@@ -123,8 +134,9 @@ def _main(argv: Sequence[str] | None = None) -> int:
         output = args.output or run / _OUTPUT
         try:
             result = convert(run, agent=args.agent)
-            output.write_text(json.dumps(result, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-        except Unreadable as error:
+            text = json.dumps(result, indent=1, allow_nan=False) + "\n"
+            _files.replace(output, text.encode(), "a conversion", force=args.force or _is_part_of(output, result))
+        except (Unreadable, _files.Occupied) as error:
             print(error, file=sys.stderr)
             return 2
         except OSError as error:
