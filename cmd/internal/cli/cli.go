@@ -6,12 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
-	"sync/atomic"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,56 +20,6 @@ import (
 	"github.com/forkgap/forkgap/internal/safefile"
 	"github.com/forkgap/forkgap/power"
 )
-
-// How long an interrupted command has to clean up after itself. A study needs longer,
-// to close its children and release its snapshots.
-const grace, studyGrace = time.Second, time.Minute
-
-// studies counts those that have parts running.
-var studies atomic.Int32
-
-// holdExit gives an interrupt the longer grace, until release is called.
-func holdExit() (release func()) {
-	studies.Add(1)
-	return func() { studies.Add(-1) }
-}
-
-// Main runs a program as this process, and returns its exit code.
-func Main(root *cobra.Command) int {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	go func() {
-		<-signals
-		cancel()
-		awaitCleanup(signals, os.Stderr, func() bool { return studies.Load() > 0 })
-		fmt.Fprintln(os.Stderr, root.Name()+": interrupted")
-		os.Exit(1)
-	}()
-	return run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
-}
-
-// awaitCleanup returns when an interrupted command's time is up, or at a second signal.
-func awaitCleanup(signals <-chan os.Signal, stderr io.Writer, studying func() bool) {
-	// Programs such as timeout signal a process and then its group, which is one interrupt.
-	const echo = 100 * time.Millisecond
-	if time.Sleep(echo); len(signals) > 0 {
-		<-signals
-	}
-	passes := func(d time.Duration) bool {
-		select {
-		case <-signals:
-			return false
-		case <-time.After(d):
-			return true
-		}
-	}
-	if passes(grace-echo) && studying() {
-		fmt.Fprintln(stderr, "Cleaning up. Interrupt again to end at once, which may leave processes and snapshots behind.")
-		passes(studyGrace)
-	}
-}
 
 // errUsage is wrapped by errors in how a command was called.
 var errUsage = errors.New("bad usage")

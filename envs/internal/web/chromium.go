@@ -126,7 +126,7 @@ func launch(ctx context.Context, o *Options) (browser context.Context, stop func
 	if err != nil {
 		return nil, nil, err
 	}
-	flags := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(path), chromedp.DisableGPU,
+	flags := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(path), chromedp.ModifyCmdFunc(isolate), chromedp.DisableGPU,
 		chromedp.Flag("disable-features", "Translate,BackForwardCache,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI"))
 	for _, name := range []string{"disable-component-update", "disable-quic", "disable-smooth-scrolling", "disable-partial-raster"} {
 		flags = append(flags, chromedp.Flag(name, true))
