@@ -48,7 +48,7 @@ func (l *Ledger) meter(ctx context.Context) (_ context.Context, store func() err
 		}
 	}
 	accounts := l.accounts
-	purse := spend.NewPurse("", accounts.Line, accounts.Notice(), nil)
+	purse := spend.NewPurse(ctx, accounts.Line, accounts.Notice(), nil)
 	return purse.Begin().Within(ctx), func() error {
 		accounts.Enter(purse.Last())
 		if err := accounts.Save(); err != nil {

@@ -110,8 +110,6 @@ func dispatch(ctx context.Context, d Dispatcher, ledger *spend.Ledger, j *job, e
 	}
 }
 
-func jobID(work []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(work)) }
-
 // send notes in the job where it was done.
 func send(ctx context.Context, d Dispatcher, ledger *spend.Ledger, j *job) (got receipt, err error) {
 	work, err := json.Marshal(j)
@@ -122,9 +120,7 @@ func send(ctx context.Context, d Dispatcher, ledger *spend.Ledger, j *job) (got 
 	if err != nil {
 		return got, err
 	}
-	id := jobID(work)
-	defer ledger.GiveUp(id)
-	answer, err := d.Do(ctx, Job{ID: id, Home: j.home.server, Data: data})
+	answer, err := d.Do(ctx, Job{ID: fmt.Sprintf("%.16x", sha256.Sum256(work)), Home: j.home.server, Data: data})
 	if err != nil {
 		return got, err
 	}

@@ -55,13 +55,13 @@ func (r *runner) drive(ctx context.Context, next func() (*job, error), ended fun
 }
 
 // windDown ends a run that has reached a limit, once one job has stopped at it. The others
-// begin no more branches, and are given time to hand in what has been paid for.
+// begin no more branches, and hand in what has been paid for, unless their workers are gone.
 func (r *runner) windDown(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
-	defer cancel()
-	for r.busy--; r.busy > 0 && ctx.Err() == nil; {
+	for r.busy--; r.busy > 0 && !r.ledger.Deserted(); {
 		select {
 		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
 		case res := <-r.pool.results:
 			err := r.store(res)
 			if res.End || res.stop != nil {

@@ -49,11 +49,11 @@ type remotePayer struct {
 	dir string // Empty once its record has been handed over.
 }
 
-func (p *remotePayer) purse(ctx context.Context, job string, notice spend.Notice) (*spend.Purse, error) {
+func (p *remotePayer) purse(ctx context.Context, notice spend.Notice) (*spend.Purse, error) {
 	if err := p.handOver(ctx); err != nil {
 		return nil, err
 	}
-	return spend.NewPurse(job, p.line, notice, p.terms), nil
+	return spend.NewPurse(ctx, p.line, notice, p.terms), nil
 }
 
 // handOver gives the coordinator what the server's folder has recorded, unless that is the

@@ -50,7 +50,7 @@ func newPool(ctx context.Context, u *setup, opt Options, books *bookkeeping) *po
 					dispatch(ctx, opt.Dispatcher, books.ledger, j, emit)
 				default:
 					j.home.queue = home
-					s.purse = spend.NewPurse("", books.ledger.Line, books.ledger.Notice(), books.rules.Terms)
+					s.purse = spend.NewPurse(ctx, books.ledger.Line, books.ledger.Notice(), books.rules.Terms)
 					s.work(ctx, j, func(r result) bool {
 						if r.End || r.stop != nil { // What it had reserved is free before the job is over.
 							books.ledger.Enter(s.purse.Last())

@@ -115,7 +115,7 @@ func (v *Server) Do(ctx context.Context, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer v.free(slot)
-	purse, err := v.payer.purse(ctx, jobID(o.Job), o.Notice)
+	purse, err := v.payer.purse(ctx, o.Notice)
 	if err != nil {
 		return json.Marshal(receipt{Stop: scrub(string(haltOf(err)))})
 	}

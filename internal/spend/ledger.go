@@ -25,6 +25,7 @@ type Ledger struct {
 	used    bool // Something was spent since it was opened.
 	changed bool // Since it was written.
 	closed  bool
+	heard   time.Time // The last statement.
 	warned  map[string]bool
 
 	// stop says why no more work should begin, given what has been spent by now.
@@ -38,8 +39,8 @@ type hold struct {
 	heard     time.Time
 }
 
-// patience is how long a silent purse is waited for. It outlasts a slow call to a model.
-const patience = 2 * time.Minute
+// patience is how long a purse may be silent before it is taken to be lost.
+const patience = 5 * reportEvery
 
 func (h *hold) recent() bool { return time.Since(h.heard) < patience }
 
@@ -85,8 +86,8 @@ func (l *Ledger) Enter(s Statement) Reply {
 		return h.reply
 	}
 	l.post(s)
-	l.giveUp(s.Job) // A job is tried again when its worker is lost.
-	h := &hold{Statement: s, heard: time.Now()}
+	l.heard = time.Now()
+	h := &hold{Statement: s, heard: l.heard}
 	if l.holds[s.Purse] = h; s.Last {
 		delete(l.holds, s.Purse)
 	} else if s.Claim != nil {
@@ -130,19 +131,11 @@ func raised(overruns amounts, kind string, overrun Amount) amounts {
 	return more
 }
 
-// GiveUp says that no purse of a job is at work any more, so that nothing waits for one.
-func (l *Ledger) GiveUp(job string) {
+// Deserted reports whether no purse has been heard from for so long that none is at work.
+func (l *Ledger) Deserted() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.giveUp(job)
-}
-
-func (l *Ledger) giveUp(job string) {
-	for _, h := range l.holds {
-		if job != "" && h.Job == job {
-			h.heard = time.Time{}
-		}
-	}
+	return time.Since(l.heard) > 3*patience
 }
 
 // reserved sums the holds that pass a test.

@@ -25,8 +25,8 @@ func open(t *testing.T, dir string, budget Limits) *Ledger {
 }
 
 // job returns the context of a new purse, and a function that ends that.
-func job(ctx context.Context, l *Ledger, name string, line Line) (_ context.Context, end func()) {
-	p := NewPurse(name, line, l.Notice(), nil)
+func job(ctx context.Context, l *Ledger, line Line) (_ context.Context, end func()) {
+	p := NewPurse(ctx, line, l.Notice(), nil)
 	return p.Begin().Within(ctx), func() { l.Enter(p.Last()) }
 }
 
@@ -40,7 +40,7 @@ func spendAll(t *testing.T, l *Ledger, line Line, workers int, output int64) int
 	var all sync.WaitGroup
 	for range workers {
 		all.Go(func() {
-			ctx, end := job(t.Context(), l, "", line)
+			ctx, end := job(t.Context(), l, line)
 			defer end()
 			for {
 				tab, err := Reserve(ctx, request)
@@ -90,29 +90,36 @@ func TestAStatementThatComesTwiceCountsOnce(t *testing.T) {
 	})
 }
 
-func TestWhatALostPurseHeldStaysSpent(t *testing.T) {
-	for name, wait := range map[string]time.Duration{"the same job": 0, "another job": patience} {
-		synctest.Test(t, func(t *testing.T) {
-			l := open(t, "", Limits{Calls: new(int64(1))})
-			lost, _ := job(t.Context(), l, "the same job", l.Line)
-			if _, err := Reserve(lost, request); err != nil {
-				t.Fatal(err)
-			}
-			start := time.Now()
-			ctx, _ := job(t.Context(), l, name, l.Line)
-			_, err := Reserve(ctx, request)
-			if !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), "1 of its 1 call") || time.Since(start).Truncate(time.Second) != wait {
-				t.Errorf("%s got %v after %v", name, err, time.Since(start))
-			}
-		})
-	}
+func TestASlowPurseIsWaitedForAndALostOneStaysSpent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := open(t, "", Limits{Calls: new(int64(1))})
+		life, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		slow, _ := job(life, l, l.Line)
+		if _, err := Reserve(slow, request); err != nil {
+			t.Fatal(err)
+		}
+		start := time.Now()
+		ctx, end := job(t.Context(), l, l.Line)
+		_, err := Reserve(ctx, request)
+		late := time.Since(start) - time.Hour
+		if !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), "1 of its 1 call") || late < 0 || late > patience+time.Second {
+			t.Errorf("it gave %v, %v after the other purse was lost", err, late)
+		}
+		if end(); l.Deserted() {
+			t.Error("the ledger is deserted at once")
+		}
+		if time.Sleep(time.Minute); !l.Deserted() {
+			t.Error("the ledger is never deserted")
+		}
+	})
 }
 
 func TestFastStepsAreAdvancedButNeverBeyondTheRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const limit = 50_000
 		l, statements := open(t, "", Limits{Steps: new(int64(limit))}), 0
-		ctx, _ := job(t.Context(), l, "", func(ctx context.Context, s Statement) (Reply, error) {
+		ctx, _ := job(t.Context(), l, func(ctx context.Context, s Statement) (Reply, error) {
 			statements++
 			return l.Line(ctx, s)
 		})
@@ -140,7 +147,7 @@ func TestNothingIsGrantedThatCannotBeWrittenDown(t *testing.T) {
 	if err := os.RemoveAll(dir); err != nil {
 		t.Fatal(err)
 	}
-	ctx, _ := job(t.Context(), l, "", l.Line)
+	ctx, _ := job(t.Context(), l, l.Line)
 	if _, err := Reserve(ctx, request); !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), "cannot be recorded") {
 		t.Errorf("it gave %v", err)
 	}
@@ -155,7 +162,7 @@ func TestMoneyNeedsThePricesOfEarlierSpendingToo(t *testing.T) {
 		}
 		l, free := open(t, dir, Limits{Money: new(4.0)}), request
 		free.Terms.Prices.Free = true
-		ctx, _ := job(t.Context(), l, "", l.Line)
+		ctx, _ := job(t.Context(), l, l.Line)
 		if _, err := Reserve(ctx, free); !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %s recorded, it gave %v", money, err)
 		}

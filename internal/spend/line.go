@@ -32,10 +32,9 @@ func (c *Claim) step() bool { return c.Estimate.Steps > 0 }
 
 // A Statement is what a purse tells the ledger.
 type Statement struct {
-	// Purse is unique. Job is shared by all the purses that try one job, and may be empty.
-	Purse, Job string
-	Number     int  // It grows with each statement of a purse.
-	Last       bool // The purse holds nothing, and will say no more.
+	Purse  string // Its unique name.
+	Number int    // It grows with each statement of a purse.
+	Last   bool   // The purse holds nothing, and will say no more.
 
 	// These are what happened since the purse's last statement.
 	Spent    map[string]Account

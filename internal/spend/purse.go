@@ -23,6 +23,7 @@ type Purse struct {
 	spare    amounts
 	advances map[string]advance // The latest, by account.
 	open     map[*Tab]bool
+	pulse    *time.Timer // Nil without a line, and after the last statement.
 }
 
 // An advance is a claim that was granted several times over.
@@ -32,7 +33,8 @@ type advance struct {
 }
 
 const (
-	// reportEvery bounds what a killed process can lose of spending that has no limit.
+	// reportEvery is how often a purse shows that it is alive. It also bounds what a killed
+	// process can lose of spending that has no limit.
 	reportEvery = 2 * time.Second
 
 	// An advance is to last about so long. It grows by a factor of mostGrowth at most.
@@ -44,13 +46,29 @@ const (
 	firstPause, longestPause = 2 * time.Millisecond, 250 * time.Millisecond
 )
 
-// NewPurse returns the purse of a job. The terms are this machine's, by account. With a
-// nil line it can only count, and refuses whatever has a limit.
-func NewPurse(job string, line Line, n Notice, terms map[string]Terms) *Purse {
+// NewPurse returns the purse of a job, which ends with [Purse.Last] or with ctx. The terms
+// are this machine's, by account. With a nil line it can only count, and refuses whatever
+// has a limit.
+func NewPurse(ctx context.Context, line Line, n Notice, terms map[string]Terms) *Purse {
 	p := &Purse{line: line, terms: terms, notice: n, told: time.Now(), spare: amounts{}, advances: map[string]advance{}, open: map[*Tab]bool{}}
-	p.next.Purse, p.next.Job = rand.Text(), job // That is no part of any result.
-	p.restart()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.next.Purse = rand.Text() // That is no part of any result.
+	if p.restart(); line != nil {
+		p.pulse = time.AfterFunc(reportEvery, func() { p.showLife(ctx) })
+	}
 	return p
+}
+
+// showLife sends a statement if there has been none for a while, and sets the next time.
+func (p *Purse) showLife(ctx context.Context) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pulse == nil || ctx.Err() != nil {
+		return
+	}
+	_ = p.report(ctx, time.Since(p.told) >= reportEvery/2) // The next statement says it again.
+	p.pulse.Reset(reportEvery)
 }
 
 // restart begins the next statement.
@@ -66,6 +84,10 @@ func (p *Purse) Waiting() bool { return p != nil && p.waiting.Load() > 0 }
 func (p *Purse) Last() Statement {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.pulse != nil {
+		p.pulse.Stop()
+		p.pulse = nil
+	}
 	p.next.Number++
 	s := p.next
 	s.Last = true
@@ -161,9 +183,9 @@ func (p *Purse) tell(ctx context.Context, c *Claim, times int64) (Reply, error) 
 	return reply, nil
 }
 
-// report tells the ledger what was spent, if that is urgent or has not been done for a while.
+// report tells the ledger what was spent, if that is urgent.
 func (p *Purse) report(ctx context.Context, urgent bool) error {
-	if p.line == nil || !urgent && time.Since(p.told) < reportEvery {
+	if p.line == nil || !urgent {
 		return nil
 	}
 	_, err := p.tell(ctx, nil, 0)

@@ -128,7 +128,7 @@ func Carry(ctx context.Context, dir string, line Line) error {
 	if err != nil || len(r.Accounts) == 0 {
 		return err
 	}
-	s := NewPurse("", nil, Notice{}, nil).Last()
+	s := NewPurse(ctx, nil, Notice{}, nil).Last()
 	s.Spent = r.Accounts
 	reply, err := line(ctx, s)
 	if err = cmp.Or(err, stopError(reply.Refusal)); err != nil {
