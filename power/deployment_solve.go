@@ -128,12 +128,17 @@ func (d Deployment) Plan(ctx context.Context, b Brief, opt Options) (*Deployment
 		if plan.Cheapest = s.Safer(); lifted || plan.Cheapest.Tasks <= b.Caps.Tasks {
 			break
 		}
+		// The simulation needs more tasks than the formula, so further seeds are screened
+		// as if the cap were lower by that ratio. One seed has another test, and says little.
+		if d.Seeds > 1 {
+			d.Tasks = max(2, b.Caps.Tasks*s.Formula.Tasks/plan.Cheapest.Tasks)
+		}
 	}
 
 	plan.Bill = b.Costs.bill(2*float64(plan.Cheapest.Tasks*plan.Cheapest.Seeds), 0)
 	if plan.Binding, plan.Reason = b.Caps.exceeded(plan.Bill); plan.Cheapest.Tasks > b.Caps.Tasks {
 		plan.Binding = "tasks"
-		plan.Reason = fmt.Sprintf("The cap on tasks binds: %d fall short even with %s each.", b.Caps.Tasks, phrase.Count(b.Caps.Seeds, "seed"))
+		plan.Reason = fmt.Sprintf("The cap on tasks binds: with %d, no design of up to %s each was found that reaches the target.", b.Caps.Tasks, phrase.Count(b.Caps.Seeds, "seed"))
 	}
 	return plan, nil
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/forkgap/forkgap/estim/outcome"
@@ -117,5 +119,35 @@ func TestDeploymentRefusals(t *testing.T) {
 	d.Seeds, d.Pilot = 1, &Variation{TaskSD: 0.1}
 	if _, err := d.Solve(t.Context(), q, studies(1, 1)); !errors.Is(err, ErrInput) {
 		t.Errorf("a pilot that was not fitted: got %v", err)
+	}
+}
+
+func TestOneArmIsSizedFromItsReruns(t *testing.T) {
+	// Each task has two successes in four runs: a variance of 1/3, and twice that for a difference.
+	table := &outcome.Table{Actions: []outcome.Action{{Name: "agent"}}, Replicates: labels("", 4)}
+	for task, name := range labels("task", 6) {
+		table.Points = append(table.Points, outcome.Point{Task: name})
+		for run := range int32(4) {
+			table.Rows = append(table.Rows, outcome.Row{Point: int32(task), Replicate: run, Success: float64(run % 2)})
+		}
+	}
+	v, err := FitVariation(table, VariationOptions{TaskSD: 0.1})
+	if err != nil || !v.OneArm() || v.TaskSD != 0.1 || math.Abs(v.SeedSD-math.Sqrt(2.0/3)) > 1e-9 || len(v.Warnings) != 1 {
+		t.Errorf("got %+v, %v", v, err)
+	}
+	table.Rows = slices.DeleteFunc(table.Rows, func(r outcome.Row) bool { return r.Replicate > 0 })
+	if _, err := FitVariation(table, VariationOptions{}); !errors.Is(err, ErrInput) || !strings.Contains(err.Error(), "one arm") {
+		t.Errorf("without reruns: got %v", err)
+	}
+}
+
+// The formula just reaches the target at the cap, and more seeds hardly help.
+func TestDeploymentPlanDoesNotSimulateEverySeed(t *testing.T) {
+	b, opt, seeds := DefaultBrief(), studies(100, 1), map[string]bool{}
+	b.Caps.Tasks, opt.Rule.Workers = 60, 1
+	opt.Progress = func(stage string, _, _ int) { seeds[stage[strings.LastIndex(stage, " x "):]] = true }
+	p, err := Deployment{Effect: 0.135, TaskSD: 0.35, SeedSD: 0.26, Level: 0.95}.Plan(t.Context(), b, opt)
+	if err != nil || p.Binding != "tasks" || len(seeds) < 2 || len(seeds) > 4 {
+		t.Errorf("got %+v, %v, after simulating %v", p, err, seeds)
 	}
 }

@@ -38,7 +38,10 @@ func DeploymentText(w io.Writer, title string, rows []DeploymentRow, pilot *powe
 	p.gap()
 	d := rows[0]
 	source := "Without --pilot these are assumptions."
-	if pilot != nil {
+	if pilot != nil && pilot.OneArm() {
+		source = fmt.Sprintf("The first is an assumption. In the pilot's %s of %s, over %s, the second is %s to %s pp.", phrase.Count(pilot.Pairs, "run"), pilot.Arm,
+			phrase.Count(pilot.Tasks, "task"), percent(pilot.SeedRange.Low), percent(pilot.SeedRange.High))
+	} else if pilot != nil {
 		source = fmt.Sprintf("In the pilot's %s of %s and %s, over %s, they are %s to %s and %s to %s pp.", phrase.Count(pilot.Pairs, "pair"), pilot.Arm, pilot.Baseline,
 			phrase.Count(pilot.Tasks, "task"), percent(pilot.TaskRange.Low), percent(pilot.TaskRange.High), percent(pilot.SeedRange.Low), percent(pilot.SeedRange.High))
 	}
