@@ -71,7 +71,7 @@ func (f *fitter) nature(g *guess) nature {
 	success := 0.005 + 0.99*g.at[guessSuccess]
 	n := nature{
 		kind: fittedKinds[g.kind], names: f.names, effects: make([]float64, len(f.shape)),
-		level: stretch * math.Log(success/(1-success)), contrast: usualContrast,
+		level: stretch * math.Log(success/(1-success)), contrast: usualContrast, deterministic: f.Rule.Deterministic,
 		taskSD: sd * math.Sqrt(g.at[guessTaskShare]), pointSD: sd * math.Sqrt(1-g.at[guessTaskShare]),
 		sharing: max(0, min(1.25*g.at[guessSharing]-0.15, 1)), knob: 0.5 * square(g.at[guessKnob]),
 	}

@@ -45,23 +45,18 @@ func row(kind Kind, gapPP float64, tasks, seeds, replicates int, sharing float64
 	return c
 }
 
-func these(c *trial)       { c.rule.Scheme = bootstrap.Seed }
-func unequal(c *trial)     { c.world.AlertRate = 0.5 }
-func lopsided(c *trial)    { c.lopsided = true }
-func masked(c *trial)      { c.world.Masks = 0.3 }
-func tied(c *trial)        { c.world.Tied = true }
-func dead(c *trial)        { c.world.Dead, c.world.SideEffects = 0.5, 0.05 }
-func adaptive(c *trial)    { c.design.Adaptive = true }
-func strata(c *trial)      { c.design.Agents, c.design.Benchmarks = 2, 2 }
-func smallStrata(c *trial) { c.design.Agents, c.design.Benchmarks, c.smallStrata = 2, 2, true }
-func twoMacros(c *trial)   { c.design.Macros = 2 }
-func wholeGap(c *trial)    { c.world.Contrast = 1 }
-
-// deterministic makes every value 0 or 1, in Sparse or Clustered, and declares that.
-func deterministic(c *trial) { c.world.Contrast, c.rule.Deterministic = 1, true }
-
-// certainDifficulty is a deviation of logits that leaves no value between 0 and 1.
-const certainDifficulty = 1e6
+func these(c *trial)         { c.rule.Scheme = bootstrap.Seed }
+func unequal(c *trial)       { c.world.AlertRate = 0.5 }
+func lopsided(c *trial)      { c.lopsided = true }
+func masked(c *trial)        { c.world.Masks = 0.3 }
+func tied(c *trial)          { c.world.Tied = true }
+func dead(c *trial)          { c.world.Dead, c.world.SideEffects = 0.5, 0.05 }
+func adaptive(c *trial)      { c.design.Adaptive = true }
+func strata(c *trial)        { c.design.Agents, c.design.Benchmarks = 2, 2 }
+func smallStrata(c *trial)   { c.design.Agents, c.design.Benchmarks, c.smallStrata = 2, 2, true }
+func twoMacros(c *trial)     { c.design.Macros = 2 }
+func wholeGap(c *trial)      { c.world.Contrast = 1 }
+func deterministic(c *trial) { c.rule.Deterministic = true }
 
 func (c trial) features() string {
 	var list []string
@@ -72,7 +67,7 @@ func (c trial) features() string {
 		{"unequal", c.world.AlertRate > 0}, {"lopsided", c.lopsided}, {"masks", c.world.Masks > 0}, {"tied", c.world.Tied},
 		{"dead", c.world.Dead > 0}, {"2 macros", c.design.Macros == 2}, {"adaptive", c.design.Adaptive},
 		{"strata", c.design.Agents > 1 && !c.smallStrata}, {"small strata", c.smallStrata},
-		{"gap of 1", c.world.Contrast == 1 && !c.rule.Deterministic}, {"deterministic", c.rule.Deterministic},
+		{"gap of 1", c.world.Contrast == 1}, {"deterministic", c.rule.Deterministic},
 	} {
 		if f.on {
 			list = append(list, f.name)
@@ -105,13 +100,11 @@ func (c trial) populations(t *testing.T, l *lab) []mixture {
 			if err := n.tune(c.world.Gap); err != nil {
 				t.Fatal(err)
 			}
-			if c.rule.Deterministic {
-				n.taskSD, n.pointSD = certainDifficulty, certainDifficulty
-			}
 			list[b] = mixture{[]nature{n, n}, []float64{0.2, 0.8}} // Two parts, for lopsided.
 		}
 		for i := range list[b].parts {
-			if part := &list[b].parts[i]; l.ownTruth {
+			part := &list[b].parts[i]
+			if part.deterministic = c.rule.Deterministic; l.ownTruth {
 				part.forecast = part.forecaster()
 			}
 		}

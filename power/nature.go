@@ -28,6 +28,9 @@ type nature struct {
 	// special tasks up to mixedShare, and from there on that success rate.
 	knob float64
 
+	// deterministic fixes each point's luck, so that every value is 0 or 1.
+	deterministic bool
+
 	// forecast is set where studies are judged against their own tasks' headroom.
 	forecast func(task *term) outlook
 }
@@ -195,6 +198,10 @@ func (n *nature) appendValues(values []float64, task, point *term, feasible []bo
 	if n.kind == Clustered || n.kind == Mixed && task.special {
 		owner = task
 	}
+	luck := 0.0
+	if n.deterministic {
+		luck = r.Float64()
+	}
 	logit := n.level + n.taskSD*task.difficulty + n.pointSD*point.difficulty
 	for a, effect := range n.effects {
 		q, good := 0.0, 0.0
@@ -214,6 +221,10 @@ func (n *nature) appendValues(values []float64, task, point *term, feasible []bo
 		default:
 			mix := math.Sqrt(taskShare)*task.interaction[a] + math.Sqrt(1-taskShare)*point.interaction[a]
 			q = quickExpit(logit + effect + n.knob*mix)
+		}
+		if n.deterministic && feasible[a] {
+			// One draw serves all macros, so the means of each and of the best are kept.
+			q = math.Ceil(q - luck)
 		}
 		values = append(values, q)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/montanaflynn/stats"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/rng"
 )
@@ -68,7 +69,7 @@ const (
 	fewestPilotTasks = 5
 )
 
-// CheckPilot reports why [FitPilot] would refuse a table, if it would.
+// CheckPilot reports why [FitPilot] would refuse a table for its shape, if it would.
 func CheckPilot(t *outcome.Table) error {
 	t, err := t.Sorted()
 	if err != nil {
@@ -80,7 +81,8 @@ func CheckPilot(t *outcome.Table) error {
 
 // FitPilot fits worlds to an outcome table: difficulty, macro effects, the form
 // of the interaction, seed sharing, masks, the alert rate and costs. Of opt it
-// reads the seed, the workers and Progress.
+// reads the seed, the workers, Progress, and whether outcomes are declared
+// deterministic. Unless they are, it refuses replicates that look like copies.
 func FitPilot(ctx context.Context, t *outcome.Table, known Known, opt Options) (*Pilot, error) {
 	t, err := t.Sorted()
 	if err != nil {
@@ -90,8 +92,13 @@ func FitPilot(ctx context.Context, t *outcome.Table, known Known, opt Options) (
 	if err := cmp.Or(s.vet(t), known.check()); err != nil {
 		return nil, err
 	}
+	if !opt.Rule.Deterministic {
+		if err := refuseCopies(t); err != nil {
+			return nil, err
+		}
+	}
 	p := &Pilot{Tasks: s.tasks(), Points: len(s.points), Macros: len(s.names), Costs: recordedCosts(t), Kinds: map[Kind]float64{}}
-	p.Warnings = s.doubts(t, y, known)
+	p.Warnings = s.doubts(t, y, known, opt.Rule.Deterministic)
 
 	f := &fitter{sketch: s, Options: opt, sharing: known.SharedSeeds}
 	if f.sharing == nil && !t.Paired {
@@ -119,6 +126,16 @@ func FitPilot(ctx context.Context, t *outcome.Table, known Known, opt Options) (
 	p.summarise()
 	p.check(f, src)
 	return p, nil
+}
+
+// refuseCopies keeps frozen luck from being fitted as headroom without noise,
+// which would make a study look far cheaper than it is.
+func refuseCopies(t *outcome.Table) error {
+	reason, err := estim.Copies(t)
+	if reason != "" {
+		return inputError("the pilot cannot size a study. %s", reason)
+	}
+	return err
 }
 
 func (k Known) check() error {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -97,6 +98,22 @@ func TestPilotRefusals(t *testing.T) {
 		if _, err := FitPilot(t.Context(), table, Known{}, DefaultOptions()); !errors.Is(err, ErrInput) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestPilotOfCopiesNeedsADeclaration(t *testing.T) {
+	table := synthesize(t, World{Kind: Diffuse}, Design{Tasks: 30, Seeds: 1, Replicates: 3}, 7)
+	for i := range table.Rows {
+		table.Rows[i].Success = table.Rows[i-i%3].Success
+	}
+	opt := DefaultOptions()
+	if _, err := FitPilot(t.Context(), table, Known{}, opt); !errors.Is(err, ErrInput) || !strings.Contains(err.Error(), "copies") {
+		t.Errorf("undeclared: got %v", err)
+	}
+	opt.Rule.Deterministic = true
+	p, err := FitPilot(t.Context(), table, Known{}, opt)
+	if err != nil || !p.natures[0].deterministic || p.parameter("gap").Median < 0.15 {
+		t.Errorf("declared: got %+v, %v", p, err)
 	}
 }
 

@@ -44,13 +44,13 @@ func (s *sketch) vet(t *outcome.Table) error {
 }
 
 // doubts warns of a pilot that tells little, and of what had to be assumed.
-func (s *sketch) doubts(t *outcome.Table, y []float64, known Known) []string {
+func (s *sketch) doubts(t *outcome.Table, y []float64, known Known, deterministic bool) []string {
 	warnings := phrase.Sentences{}
 	seeds, points := s.seedsRun()
 	successes := floats.Sum(y)
 	warnings.When(t.Control() < 0, "The pilot has no control action. If its arms were not forked from shared points, this sizes a choice among whole arms for each task; otherwise %s.", notForks)
-	warnings.When(!s.replicated(), "No point of the pilot has two replicates of every action, so it cannot tell noise from interaction or from shared seeds.")
-	warnings.When(!t.Paired && known.SharedSeeds == nil, "The pilot has no replicate column, so seeds are taken as independent.")
+	warnings.When(!s.replicated() && !deterministic, "No point of the pilot has two replicates of every action, so it cannot tell noise from interaction or from shared seeds.")
+	warnings.When(!t.Paired && known.SharedSeeds == nil && !deterministic, "The pilot has no replicate column, so seeds are taken as independent.")
 	warnings.When(known.AlertRate == nil && seeds == 1, "The pilot has one point a task, so it shows no alert rate; every seed is taken to yield a point.")
 	warnings.When(known.AlertRate == nil && points < seeds*float64(s.tasks()), "The alert rate assumes that each task ran %.0f times, over seeds and agents; if not, give --alert-rate.", seeds)
 	warnings.When(min(successes, float64(len(y))-successes) < 5, "Nearly all of the pilot's rollouts have the same outcome, so the fit is mostly its prior.")

@@ -19,7 +19,8 @@ import (
 // Options control a simulation. Start from [DefaultOptions].
 type Options struct {
 	// Rule is how each study is analysed. Its Seed and Workers are those of the
-	// whole simulation, and its Resamples default to 1,000.
+	// whole simulation, and its Resamples default to 1,000. If it declares outcomes
+	// deterministic, the world is made so: each point's luck is fixed, at the same gap.
 	Rule estim.GapOptions `json:"rule"`
 
 	// Studies is the number behind each reported rate.
@@ -134,8 +135,12 @@ func newLab(w World, d Design, opt Options) (*lab, error) {
 	if opt.Rule.Scope != estim.Estimators {
 		opt.Rule.Scope = estim.VerdictOnly
 	}
+	if opt.Rule.Deterministic && w.SideEffects > 0 {
+		return nil, inputError("simulated side effects are random, so outcomes with them cannot be deterministic; leave out one of the two")
+	}
 	for i := range natures {
 		natures[i].steps = 0 // The verdict does not read them.
+		natures[i].deterministic = natures[i].deterministic || opt.Rule.Deterministic
 	}
 	return &lab{Options: opt, world: w.complete(), design: d, natures: natures, tuned: map[float64][]nature{}}, nil
 }

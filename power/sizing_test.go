@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/forkgap/forkgap/bootstrap"
 	"github.com/forkgap/forkgap/estim"
 )
 
@@ -92,7 +93,7 @@ func TestImpossibleRequestsHaveNoSolution(t *testing.T) {
 		{World{Kind: Diffuse}, UnknownTasks, GoalGo, "Go needs an estimate"},
 		{World{Kind: Diffuse}, UnknownTasks, GoalClears, "is an error"},
 		{World{Kind: Diffuse, Gap: 0.05}, UnknownTasks, GoalKill, "is an error"},
-		{World{Kind: Diffuse}, UnknownReplicates, GoalKill, "at least 97 tasks"},
+		{World{Kind: Diffuse}, UnknownReplicates, GoalKill, "at least 122 tasks"},
 		{World{Kind: Clustered, Gap: 0.09}, UnknownReplicates, GoalGo, "even with 400 replicates"},
 	} {
 		if _, err := Solve(t.Context(), c.world, d, Question{c.unknown, c.goal, 0.8}, studies(100, 1)); !errors.Is(err, ErrNoSolution) || !strings.Contains(err.Error(), c.reason) {
@@ -167,6 +168,52 @@ func TestPlan(t *testing.T) {
 	fewer.Seeds /= 2
 	if fewer.Seeds > 0 && diagnose(t, gapped, fewer, studies(400, 2)).Clears.Estimate >= 0.8 {
 		t.Errorf("%v would do, for half of %v", fewer, c.Design)
+	}
+}
+
+func TestSeedsCountForTheseTasks(t *testing.T) {
+	opt, b := studies(60, 1), DefaultBrief()
+	b.Caps.Tasks, b.CheapestOnly = 50, true
+	w, d, q := World{Kind: Rare}, Design{Tasks: 50, Replicates: 2}, Question{UnknownSeeds, GoalKill, 0.8}
+	if _, err := Solve(t.Context(), w, d, q, opt); !errors.Is(err, ErrNoSolution) || !strings.Contains(err.Error(), "--resample seed") {
+		t.Errorf("for new tasks: got %v", err)
+	}
+
+	opt.Rule.Scheme = bootstrap.Seed
+	if s, err := Solve(t.Context(), w, d, q, opt); err != nil || s.Design.Seeds != 3 { // The first with 122 points.
+		t.Errorf("for these tasks: got %+v, %v", s, err)
+	}
+	d.Seeds, q.Unknown = 2, UnknownReplicates
+	if _, err := Solve(t.Context(), w, d, q, opt); !errors.Is(err, ErrNoSolution) || !strings.Contains(err.Error(), "122 points") {
+		t.Errorf("with 100 points: got %v", err)
+	}
+	if p, err := NewPlanner(b, opt).Plan(t.Context(), quick, Design{}); err != nil || p.Binding != "" || p.Cheapest.Tasks != 50 {
+		t.Errorf("the plan is %+v, %v", p, err)
+	}
+	b.Caps.Seeds = 2
+	if p, err := NewPlanner(b, opt).Plan(t.Context(), quick, Design{}); err != nil || p.Binding != "seeds" || p.Cheapest.Tasks != 50 {
+		t.Errorf("with two seeds the plan is %+v, %v", p, err)
+	}
+}
+
+func TestDeclaredDeterministicWorldsAreSo(t *testing.T) {
+	// A noisy world under a false declaration would show 30 pp in single rollouts.
+	opt := studies(20, 1)
+	opt.Rule.Deterministic = true
+	if d := diagnose(t, World{Kind: Diffuse}, Design{Tasks: 200, Seeds: 1, Replicates: 1}, opt); d.Kill.Estimate < 0.9 {
+		t.Errorf("without a gap: %+v", d)
+	}
+	if d := diagnose(t, World{Kind: Diffuse, Gap: 0.2}, Design{Tasks: 200, Seeds: 1, Replicates: 1}, opt); d.Go.Estimate < 0.9 {
+		t.Errorf("at 20 pp: %+v", d)
+	}
+}
+
+func TestMaskedMacrosAreNotMissingData(t *testing.T) {
+	w, d := World{Kind: Sparse, SharedSeeds: 1, Masks: 0.5}, Design{Tasks: 130, Seeds: 2, Replicates: 4, Adaptive: true}
+	kill := diagnose(t, w, d, studies(10, 1)).Kill
+	w.Gap = 0.25
+	if gos := diagnose(t, w, d, studies(10, 1)).Go; kill.Estimate < 1 || gos.Estimate < 1 {
+		t.Errorf("Kill in %g, and Go in %g", kill.Estimate, gos.Estimate)
 	}
 }
 

@@ -27,12 +27,13 @@ func synthesize(t *testing.T, w World, d Design, seed uint64) *outcome.Table {
 func TestWorldsHaveTheGapAskedFor(t *testing.T) {
 	const macros, points = 5, 60_000
 	for _, kind := range Kinds() {
-		for _, w := range []World{{Gap: 0}, {Gap: 0.08}, {Gap: 0.05, Masks: 0.4, Dead: 0.3, SideEffects: 0.1}, {Gap: 0.12, Tied: true, Contrast: 1}} {
+		for i, w := range []World{{Gap: 0}, {Gap: 0.08}, {Gap: 0.05, Masks: 0.4, Dead: 0.3, SideEffects: 0.1}, {Gap: 0.12, Tied: true, Contrast: 1}} {
 			w.Kind = kind
 			n, g := w.nature(macros), newGrower(Design{Tasks: points, Seeds: 1, Macros: macros})
 			if err := n.tune(w.Gap); err != nil {
 				t.Fatal(err)
 			}
+			n.deterministic = i == 2 // That must not move the gap.
 			r := rng.New(1)
 			for _, task := range g.tasks {
 				g.addTask(&n, "", task, g.agents, g.seeds, r)

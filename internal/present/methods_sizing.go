@@ -14,7 +14,10 @@ func (p *paragraph) sizing(s *Sizing) {
 		d := s.Deployments[0]
 		p.add("We took the power of a paired comparison from the noncentral t distribution, for a two-sided test at %s, with deviations of %s between tasks and %s between a task's seeds. We checked it by %s of the analysis itself.",
 			level(1-d.Level), phrase.PP(d.TaskSD), phrase.PP(d.SeedSD), studies)
-		p.when(s.Variation != nil, "The deviations were estimated from a pilot.")
+		if s.Variation != nil {
+			p.when(s.Variation.OneArm(), "The first deviation was assumed, and the second estimated from the reruns of one arm in a pilot.")
+			p.when(!s.Variation.OneArm(), "The deviations were estimated from a pilot.")
+		}
 		p.when(s.Solved != nil, "We searched for the least %s with a power of %s.", strings.Replace(string(s.Question.Unknown), "gap", "effect", 1), level(s.Question.Target))
 		p.when(s.Brief.Target > 0, "We searched for the fewest episodes with a power of %s.", level(s.Brief.Target))
 		return
@@ -44,6 +47,7 @@ func (p *paragraph) sizing(s *Sizing) {
 	}
 	p.add("Each study was analysed as real data would be, with a %s interval and %s.", level(rule.Level), phrase.Count(rule.Resamples, "resample"))
 	p.rule(rule)
+	p.when(rule.Deterministic, "Each point's luck was fixed in the simulated worlds, so that reruns could not differ.")
 	p.when(s.Options.TheseTasks(), "Each study was judged against the true headroom of the tasks that it drew, on new seeds.")
 	unsolved := 0
 	if q := s.Question; s.Answers != nil {

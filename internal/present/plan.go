@@ -91,7 +91,7 @@ func PlanText(w io.Writer, b power.Brief, plans []power.StudyPlan, opt power.Opt
 		p.say("Worlds differ widely. A pilot of 30 to 50 points, given with --pilot, tells which is near yours.")
 	}
 	p.oneAgent(slices.ContainsFunc(plans, func(plan power.StudyPlan) bool { return plan.Design.Agents == 1 }))
-	p.say("%s", sizedScope(opt))
+	p.declared(opt)
 	p.say("Brackets are 95%% Monte Carlo intervals, from fresh simulations: %s for the goals of the cheapest design, and fewer for the rest (seed %d).", phrase.Grouped(opt.Studies), opt.Rule.Seed)
 	return p.writeTo(w)
 }

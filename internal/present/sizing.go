@@ -76,17 +76,22 @@ func plausible(r *power.Range) string {
 	return fmt.Sprintf("%.0f to %.0f", math.Floor(100*r.Low+1e-9), math.Ceil(100*r.High-1e-9))
 }
 
-// sizedScope says which tasks the simulated verdicts speak of.
-func sizedScope(opt power.Options) string {
+// declared says which tasks the simulated verdicts speak of, and whether outcomes
+// were deterministic.
+func (p *page) declared(opt power.Options) {
 	if opt.TheseTasks() {
-		return "Verdicts are about these tasks, on new seeds. The gap is that of the world which the tasks are drawn from; " +
-			"each study is judged against the headroom of its own tasks."
+		p.say("Verdicts are about these tasks, on new seeds. The gap is that of the world from which tasks are drawn, " +
+			"and each study is judged against the headroom of its own tasks.")
+	} else {
+		p.say("Verdicts are about new tasks like these.")
 	}
-	return "Verdicts are about new tasks like these."
+	if opt.Rule.Deterministic {
+		p.say("Outcomes are deterministic, as declared.")
+	}
 }
 
 func (p *page) simulated(opt power.Options) {
-	p.say("%s", sizedScope(opt))
+	p.declared(opt)
 	p.say("Brackets are 95%% Monte Carlo intervals, from %s analysed as gap would (seed %d).", phrase.Count(opt.Studies, "simulation"), opt.Rule.Seed)
 }
 

@@ -70,7 +70,7 @@ func ValidateText(w io.Writer, results []power.Validation, opt power.Options) er
 	p.gap()
 	p.say("* marks a wrong verdict that is clearly more frequent than %s. The plug-in and the plain cross-fit use the same thresholds, with textbook intervals. "+
 		"The 85%% rule kills if one macro is near the best at 85%% of points, and else says Go.", level((1-opt.Rule.Level)/2))
-	p.say("%s", sizedScope(opt))
+	p.declared(opt)
 	p.say("Each rate is from %s (seed %d), and so within %.0f pp of the truth; --json has each Monte Carlo interval.",
 		phrase.Count(opt.Studies, "simulation"), opt.Rule.Seed, math.Ceil(98/math.Sqrt(float64(opt.Studies))))
 	return p.writeTo(w)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/forkgap/forkgap/estim/ingest"
+	"github.com/forkgap/forkgap/estim/outcome"
 	"github.com/forkgap/forkgap/internal/present"
 	"github.com/forkgap/forkgap/power"
 )
@@ -48,7 +49,7 @@ type sizingResult struct {
 // The flags that go only with a fork study, with a named world, and with a deployment.
 var (
 	worldFlags      = []string{"world", "macros", "masks", "dead", "side-effects", "contrast", "tied"}
-	forkFlags       = append([]string{"replicates", "adaptive", "agents", "benchmarks", "shared-seeds", "alert-rate", "go", "go-lower", "kill", "task-cap", "looks", "resample", "resamples", "goal", "large-gap", "collect-steps"}, worldFlags...)
+	forkFlags       = append([]string{"replicates", "adaptive", "agents", "benchmarks", "shared-seeds", "alert-rate", "go", "go-lower", "kill", "task-cap", "looks", "deterministic", "resample", "resamples", "goal", "large-gap", "collect-steps"}, worldFlags...)
 	deploymentFlags = []string{"task-sd", "seed-sd", "fractional", "arm", "baseline"}
 )
 
@@ -64,7 +65,9 @@ func (s *sizing) setUp(cmd *cobra.Command, studies int, omit []string, run func(
 	flags.StringArrayVar(&s.pilotPaths, "pilot", nil, "fit the world to this `table`; may be repeated")
 	flags.IntVar(&s.opt.Studies, "studies", studies, "simulated studies behind each rate")
 	completeRule := addRuleFlags(flags, &s.opt.Rule)
+	flags.BoolVar(&s.opt.Rule.Deterministic, "deterministic", false, "declare that a rerun of a cell cannot differ, and simulate such worlds")
 	addResamplingFlags(flags, &s.opt.Rule.Resampling)
+	flags.Lookup("resample").Usage = "task or task-seed for a verdict about new tasks; seed for one about these tasks, on new seeds"
 	flags.Lookup("resamples").Usage = "number of resamples in each study (default 1,000)"
 	if !slices.Contains(omit, "deployment") {
 		s.deployment = power.Deployment{TaskSD: 0.1, SeedSD: 0.4}
@@ -113,7 +116,7 @@ func (s *sizing) prepare() ([]scenario, error) {
 	if s.pilotPaths == nil {
 		err = cmp.Or(err, s.refuse("is for --pilot", "arm", "baseline", "column", "keep", "wide", "sheet", "encoding"))
 	} else {
-		err = cmp.Or(err, s.refuse("comes from the pilot", append(worldFlags, "task-sd", "seed-sd", "fractional")...))
+		err = cmp.Or(err, s.refuse("comes from the pilot", append(worldFlags, "seed-sd", "fractional")...))
 	}
 	if s.deploy || s.pilotPaths != nil {
 		s.worlds = s.worlds[:min(len(s.worlds), 1)]
@@ -141,13 +144,7 @@ func (s *sizing) prepare() ([]scenario, error) {
 		return nil, err
 	}
 	if s.deploy {
-		v, err := power.FitVariation(table, power.VariationOptions{Arm: s.arm, Baseline: s.baseline, Seed: s.opt.Rule.Seed})
-		if err != nil {
-			return nil, err
-		}
-		s.head.Variation, s.head.Warnings = v, joined(s.head.Warnings, v.Warnings)
-		s.deployment.Pilot = v
-		return all, nil
+		return all, s.fitVariation(table)
 	}
 
 	var known power.Known
@@ -171,6 +168,20 @@ func (s *sizing) prepare() ([]scenario, error) {
 		all[i].World, all[i].Macros = pilot.World(all[i].Gap), pilot.Macros
 	}
 	return all, nil
+}
+
+// fitVariation takes a deployment's deviations from its pilot.
+func (s *sizing) fitVariation(table *outcome.Table) error {
+	opt := power.VariationOptions{Arm: s.arm, Baseline: s.baseline, TaskSD: s.deployment.TaskSD, Seed: s.opt.Rule.Seed}
+	v, err := power.FitVariation(table, opt)
+	if err != nil {
+		return err
+	}
+	s.head.Variation, s.head.Warnings, s.deployment.Pilot = v, joined(s.head.Warnings, v.Warnings), v
+	if v.OneArm() {
+		return nil
+	}
+	return s.refuse("comes from the pilot", "task-sd")
 }
 
 // honourStudies takes the rule of the studies among the pilots.

@@ -87,7 +87,7 @@ func TestSizingFailures(t *testing.T) {
 		want string
 	}{
 		{"mde --solve tasks --gap 0", 1, "no solution"},
-		{"mde --solve replicates --goal kill --tasks 50", 1, "97 tasks"},
+		{"mde --solve replicates --goal kill --tasks 50", 1, "122 tasks"},
 		{"mde --deployment --solve tasks --gap 0", 1, "effect of zero"},
 		{"plan --studies 50 --max-steps 100" + quick, 1, "cap on steps"},
 		{"plan --gap 2", 1, "no solution"},
