@@ -80,7 +80,7 @@ func TestPilotSurvivesErrorsAndOneFullTask(t *testing.T) {
 
 func TestPilotMisfitIsReported(t *testing.T) {
 	// No world has one macro that is far worse at each point.
-	table := synthesize(t, World{Kind: Rare, Gap: 0.8}, Design{Tasks: 100, Seeds: 2, Replicates: 3}, 3)
+	table := synthesize(t, World{Kind: Rare, Gap: 0.4}, Design{Tasks: 100, Seeds: 2, Replicates: 3}, 3)
 	for i := range table.Rows {
 		table.Rows[i].Success = 1 - table.Rows[i].Success
 	}

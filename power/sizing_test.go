@@ -52,7 +52,7 @@ func TestSolutionsReachTheirTargetAfresh(t *testing.T) {
 		{UnknownGap, GoalClears, World{Kind: Sharp, SharedSeeds: 0.8}, d},
 		{UnknownTasks, GoalGo, World{Kind: Sparse, Gap: 0.14, SharedSeeds: 1}, d},
 		{UnknownSeeds, GoalClears, World{Kind: Sparse, Gap: 0.1, SharedSeeds: 1}, d},
-		{UnknownReplicates, GoalKill, World{Kind: Sharp, SharedSeeds: 0.8}, Design{Tasks: 130, Seeds: 1, Replicates: 1}},
+		{UnknownReplicates, GoalKill, World{Kind: Sharp, SharedSeeds: 0.8}, Design{Tasks: 200, Seeds: 1, Replicates: 1}},
 	} {
 		s, err := Solve(t.Context(), c.world, c.design, Question{c.unknown, c.goal, 0.8}, studies(300, 1))
 		if err != nil {
@@ -124,8 +124,8 @@ func TestRefusedStudiesAreAnErrorAndNotZeroPower(t *testing.T) {
 }
 
 func TestPowerUsesTheStratifiedVerdict(t *testing.T) {
-	// 120 tasks in all could earn a Kill, but neither benchmark's 60 can.
-	d := diagnose(t, quick, Design{Tasks: 60, Seeds: 1, Replicates: 2, Benchmarks: 2}, studies(20, 1))
+	// 140 tasks in all could earn a Kill, but neither benchmark's 70 can.
+	d := diagnose(t, quick, Design{Tasks: 70, Seeds: 1, Replicates: 2, Benchmarks: 2}, studies(20, 1))
 	if d.Kill.Estimate != 0 || d.Width.Estimate > 0.03 {
 		t.Errorf("Kill in %g with a width of %g", d.Kill.Estimate, d.Width.Estimate)
 	}
@@ -144,13 +144,13 @@ func plan(t *testing.T, w World, change func(*Brief)) *StudyPlan {
 
 func TestPlan(t *testing.T) {
 	p := plan(t, quick, func(b *Brief) {
-		b.Caps.Tasks, b.Caps.Seeds = 116, 3
+		b.Caps.Tasks, b.Caps.Seeds = 130, 3
 		b.Costs = UnitCosts{Steps: 10, CollectSteps: 5, CallsPerStep: 2, TokensPerCall: 1000, TokenPrice: 3, StepPrice: 0.01, SecondsPerStep: 4, Parallel: 8}
 	})
 	c := p.Cheapest
 	points := float64(c.Tasks * c.Seeds)
 	steps := points*7*float64(c.Replicates)*10 + points*5
-	if p.Binding != "" || c.Tasks > 116 || float64(c.Steps) != steps || float64(c.Tokens) != 2000*steps || math.Abs(float64(c.Money)-0.016*steps) > 1e-6 || float64(c.Seconds) != steps/2 {
+	if p.Binding != "" || c.Tasks > 130 || float64(c.Steps) != steps || float64(c.Tokens) != 2000*steps || math.Abs(float64(c.Money)-0.016*steps) > 1e-6 || float64(c.Seconds) != steps/2 {
 		t.Errorf("got %+v", c)
 	}
 	for _, other := range p.RunnersUp {
@@ -219,8 +219,8 @@ func TestMaskedMacrosAreNotMissingData(t *testing.T) {
 
 func TestAdaptiveDesignUndercutsAWastefulOne(t *testing.T) {
 	opt, b := studies(100, 1), DefaultBrief()
-	opt.Rule.Thresholds.Kill, b.Real, b.Caps.Tasks = 0.08, 0.14, 60
-	l, err := newLab(World{Kind: Diffuse}, Design{Tasks: 60, Seeds: 2, Replicates: 40}, opt)
+	opt.Rule.Thresholds.Kill, b.Real, b.Caps.Tasks = 0.08, 0.14, 90
+	l, err := newLab(World{Kind: Diffuse}, Design{Tasks: 90, Seeds: 2, Replicates: 40}, opt)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -234,11 +234,12 @@ func TestAdaptiveDesignUndercutsAWastefulOne(t *testing.T) {
 func TestPlanNamesTheCapThatBinds(t *testing.T) {
 	for binding, change := range map[string]func(*Brief){
 		"tasks": func(b *Brief) { b.Caps.Tasks = 60 },
-		"seeds": func(b *Brief) { b.Caps.Tasks, b.Caps.Seeds = 100, 1 },
+		"seeds": func(b *Brief) { b.Caps.Tasks, b.Caps.Seeds = 125, 1 },
 		"steps": func(b *Brief) { b.Caps.Steps = 50_000 },
 		"money": func(b *Brief) { b.Caps.Money, b.Costs.StepPrice = 500, 0.01 },
 	} {
-		if p := plan(t, quick, change); p.Binding != binding || !strings.Contains(p.Reason, binding) || p.Cheapest == nil {
+		p := plan(t, quick, func(b *Brief) { b.CheapestOnly = true; change(b) })
+		if p.Binding != binding || !strings.Contains(p.Reason, binding) || p.Cheapest == nil {
 			t.Errorf("want %s to bind, and what lifting it takes; got %+v", binding, p)
 		}
 	}
