@@ -56,6 +56,7 @@ func (s study) write(tb testing.TB) string {
 		_, _ = w.Write(line) // Flush reports any error.
 		line = line[:0]
 	}
+	_ = w.WriteByte('\n')
 	if err := w.Flush(); err != nil {
 		tb.Fatal(err)
 	}

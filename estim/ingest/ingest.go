@@ -45,7 +45,8 @@ type Options struct {
 
 	// Columns maps a column's standard name to its name in the files
 	// (--column task=task_id). An empty value leaves the column unread. A
-	// dotted name reaches into nested JSON and Parquet records.
+	// dotted name reaches into nested JSON and Parquet records, and
+	// names with + between them are read as one (--column action=model+prompt).
 	Columns map[string]string
 
 	// Keep settles rows that repeat a replicate (--keep). If it is empty, such
@@ -63,6 +64,10 @@ type Options struct {
 	// Encoding names the encoding of text that has no byte-order mark
 	// (--encoding), such as "shift_jis". If it is empty it is detected.
 	Encoding string
+
+	// Scorers names the scorer to read in Inspect's logs (--scorer). Each log takes
+	// the first that it has. If it is empty, that is the first scorer of the logs.
+	Scorers []string
 
 	// Stdin is read for the path "-".
 	Stdin io.Reader
@@ -94,7 +99,7 @@ func read(ctx context.Context, paths []string, opt Options, limits record.Limits
 		return nil, nil, err
 	}
 	opener, err := format.NewOpener(format.Options{
-		Sheet: opt.Sheet, Encoding: opt.Encoding, Limits: limits, Schema: builder.Schema(),
+		Sheet: opt.Sheet, Encoding: opt.Encoding, Scorers: opt.Scorers, Limits: limits, Schema: builder.Schema(),
 		Tools: len(opt.Columns)+len(opt.Wide) == 0, Episodes: opt.Episodes,
 	})
 	if err != nil {
@@ -104,6 +109,7 @@ func read(ctx context.Context, paths []string, opt Options, limits record.Limits
 	if err != nil {
 		return nil, nil, err
 	}
+	var waiting []*record.Set
 	add := func(path string) error {
 		name, in, err := open(ctx, path, opt.Stdin)
 		if err != nil {
@@ -117,10 +123,23 @@ func read(ctx context.Context, paths []string, opt Options, limits record.Limits
 		if err != nil {
 			return err
 		}
+		if set.Later != nil {
+			waiting = append(waiting, set)
+			return nil
+		}
 		return builder.Add(ctx, set)
 	}
 	for _, path := range files {
 		if err := add(path); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, held := range waiting {
+		set, err := held.Later()
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := builder.Add(ctx, set); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -77,7 +77,8 @@ func TestFormatVersion(t *testing.T) {
 	try(t, []trial{
 		{name: "no column, no unescaping", in: head + "'t,a,1\n", want: head + "''t,a,1\n"},
 		{name: "row by row", in: versioned + "'t,a,1,1.0\n'u,a,1,\n", want: head + "t,a,1\n''u,a,1\n"},
-		{name: "spaces are kept", in: versioned + "\" t \",a,1,1\n", want: head + "\" t \",a,1\n"},
+		{name: "a quoted name keeps its spaces", in: versioned + "' t ,a,1,1\n", want: head + "' t ,a,1\n"},
+		{name: "other spaces are slips", in: versioned + "t,a ,1,1\nt\u00a0,a,0,1\n", want: head + "t,a,1\nt,a,0\n"},
 		{name: "newer", in: versioned + "t,a,1,2\n", err: says(`a:2: column "forkgap_format"`, "upgrade")},
 	})
 }
@@ -155,7 +156,7 @@ func TestRowOrderDoesNotMatter(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for i, line := range strings.Split(string(data), "\n")[1:] {
+		for i, line := range strings.Split(strings.TrimSpace(string(data)), "\n")[1:] {
 			r := table.Rows[i]
 			p := table.Points[r.Point]
 			if got := fmt.Sprintf("%s,%s,%s,%s,%g,", p.Task, p.Seed, table.Actions[r.Action].Name, table.Replicates[r.Replicate], r.Success); !strings.HasPrefix(line, got) {

@@ -70,13 +70,16 @@ func TestMobileGymRuns(t *testing.T) {
 		"x/results.jsonl": one + line("a.B_i0", "COMPLETE", dirty, false, false) + line("a.C", "MAX_STEPS", clean, false, false) + line("a.D", "ERROR", "null", false, true),
 		"x/meta.json":     `{"agent": "generic", "model_name": "m", "sample_seed": 7}`, "x/errors.jsonl": "{}",
 		"y/results.jsonl": one, "y/meta.json": `{"agent": "generic", "model_name": "m", "sample_seed": 7}`,
-		"z/results.jsonl": one, "packed/results.jsonl.gz": one, "packed/meta.json": `{"agent": "a", "sample_seed": 8}`,
+		"uncompared.jsonl": line("a.B", "COMPLETE", `{"success": true, "clean": false, "warnings": [{"field": "_error"}]}`, false, false),
+		"z/results.jsonl":  one, "packed/results.jsonl.gz": one, "packed/meta.json": `{"agent": "a", "sample_seed": 8}`,
 	})
 	first := []string{"generic m|mobilegym|a.B|7/1|1", "generic m|mobilegym|a.B|7/0|1 harm", "generic m|mobilegym|a.C|7/0|0", "generic m|mobilegym|a.D|7/0|error"}
 	expectEpisodes(t, []string{"x"}, "", first...)
 	expectEpisodes(t, []string{"x", "y"}, "an arm of its own", append(first, "generic m ("+filepath.Join("y", "results.jsonl")+")|mobilegym|a.B|7/1|1")...)
 	expectEpisodes(t, []string{"z"}, "sample_seed", "z|mobilegym|a.B|1|1")
 	expectEpisodes(t, []string{"packed"}, "", "a|mobilegym|a.B|8/1|1")
+	expectEpisodes(t, []string{"y", "packed"}, "are not paired", "generic m|mobilegym|a.B|7/1|1", "a|mobilegym|a.B|8/1|1")
+	expectEpisodes(t, []string{"uncompared.jsonl"}, "sample_seed", "uncompared|mobilegym|a.B|0|error")
 }
 
 func TestTauBenchDomainsAreNeverPaired(t *testing.T) {

@@ -6,6 +6,7 @@ package sheet
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Every table that the toolkit writes has a column VersionColumn with the value
@@ -20,14 +21,19 @@ const (
 const MaxMeasure = 1e15
 
 // Escape puts an apostrophe before text that a spreadsheet would run as a
-// formula, and before text that already starts with an apostrophe. A negative
-// number is left alone, so that numeric columns stay numeric.
+// formula, before text that already starts with an apostrophe, and before text
+// that a reader would trim. A negative number is left alone, so that numeric
+// columns stay numeric.
 func Escape(s string) string {
-	body := strings.TrimLeft(s, " ")
-	if body == "" || !strings.ContainsAny(body[:1], "=+-@'\t\r\n") || isNegativeNumber(s) {
+	if s == "" || Trim(s) == s && (!strings.ContainsAny(s[:1], "=+-@'") || isNegativeNumber(s)) {
 		return s
 	}
 	return Quote(s)
+}
+
+// Trim removes the spaces around a cell, zero-width ones included.
+func Trim(cell string) string {
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 }
 
 // Quote is [Escape] without the test, for text that would otherwise be read as

@@ -52,6 +52,7 @@ The table needs the columns task, arm and success, and is read as for gap.`,
 	addAbsentFlag(flags, &opt.Absent)
 	addResamplingFlags(flags, &opt.Resampling)
 	in.addFlags(flags)
+	in.addScorerFlag(flags)
 	completeShared(cmd)
 	return cmd
 }

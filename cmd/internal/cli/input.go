@@ -30,11 +30,16 @@ type input struct {
 }
 
 func (in *input) addFlags(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&in.columns, "column", nil, "read a column under another name, as in task=task_id; may be repeated")
+	flags.StringArrayVar(&in.columns, "column", nil, "read a column under another name, as in task=task_id, or several as one, as in action=model+prompt; may be repeated")
 	flags.StringVar((*string)(&in.Keep), "keep", "", "of rows that repeat a replicate, keep the first or the last (default refuse them)")
 	flags.StringSliceVar(&in.Wide, "wide", nil, "the action columns of a wide table (default infer them)")
 	flags.StringVar(&in.Sheet, "sheet", "", "the sheet to read in a workbook")
 	flags.StringVar(&in.Encoding, "encoding", "", "the encoding of text, such as shift_jis (default detect it)")
+}
+
+// addScorerFlag is for the commands that read other tools' results.
+func (in *input) addScorerFlag(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&in.Scorers, "scorer", nil, "the scorer to read in Inspect's logs (default their first)")
 }
 
 func (in *input) read(cmd *cobra.Command, paths []string) (*outcome.Table, []string, error) {

@@ -31,7 +31,11 @@ type Builder struct {
 	files  []string
 	ends   []int // Of each file's rows.
 
-	inferred []int32 // The wide files whose actions were not named.
+	inferred      []int32  // The wide files whose actions were not named.
+	actionColumns []string // By file. It is empty for a wide one.
+
+	factors     []*factor
+	factorNames dictionary
 
 	rows     []outcome.Row
 	places   places
@@ -70,19 +74,24 @@ func (b *Builder) Schema() record.Schema { return b.schema }
 
 // Add reads the records of one file.
 func (b *Builder) Add(ctx context.Context, set *record.Set) error {
-	set = b.withFolders(set)
-	l, err := b.schema.layout(set)
+	set, parts := b.schema.withJoined(b.withFolders(set))
+	l, err := b.schema.layout(set, parts)
 	if err != nil {
 		return err
 	}
 	b.files = append(b.files, set.Name)
 	r, before := b.newReader(l), len(b.rows)
 	if l.wide {
+		b.actionColumns = append(b.actionColumns, "")
 		err = r.readWide(ctx)
 	} else {
+		b.actionColumns = append(b.actionColumns, l.name(l.at[action]))
 		err = r.readLong(ctx)
 	}
 	if err != nil {
+		return err
+	}
+	if err := r.checkEnding(); err != nil {
 		return err
 	}
 	b.ends = append(b.ends, len(b.rows))
@@ -112,7 +121,7 @@ func (b *Builder) Finish() (*outcome.Table, []string, error) {
 	if len(b.rows) == 0 {
 		return nil, nil, record.Errorf("%s: the table has no rows; give at least one below the header", strings.Join(b.files, ", "))
 	}
-	for _, name := range b.schema.Named() {
+	for _, name := range b.schema.given() {
 		if !b.schema.found[name] {
 			return nil, nil, record.Errorf("%s: there is no column %q; check the name given to --column or --wide", strings.Join(b.files, ", "), name)
 		}
@@ -126,6 +135,9 @@ func (b *Builder) Finish() (*outcome.Table, []string, error) {
 	}
 	b.padMeasures()
 	if err := b.checkCopies(); err != nil {
+		return nil, nil, err
+	}
+	if err := b.checkStretches(len(t.Points)); err != nil {
 		return nil, nil, err
 	}
 	// In a table of many points, checking their names takes as long as the cells.

@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -26,6 +27,14 @@ type cellChecker struct {
 	numbers []int32  // The replicates labelled 1, 2 and so on.
 	dropped []bool   // By row. It is nil until a row is dropped.
 	repeats tally
+	refusal error // Of the first repeat. It waits, since a factor may be the better explanation.
+
+	multiples multiples
+
+	splits          []split
+	groups, grouped int      // Of rows that nothing in use tells apart, and their rows.
+	labelledRepeats int      // Rows that have another's replicate.
+	byLabel         []member // Scratch space.
 
 	joined   int      // Cells that join unlabelled rows of several files.
 	joinedAt [2]place // Two rows of the first.
@@ -38,6 +47,11 @@ type holder struct{ cell, row int32 }
 // masked and run, and numbers the rows that have no replicate.
 func (b *Builder) finishCells(t *outcome.Table) error {
 	c := &cellChecker{Builder: b, table: t, holders: make([]holder, len(b.replicates.names))}
+	for _, f := range b.factors {
+		if !f.varied && len(f.levels.names) > 1 && f.byRow != nil {
+			c.splits = append(c.splits, split{factor: f})
+		}
+	}
 	members, ends := b.groupByPoint(len(t.Points))
 	byAction, actions := make([][]member, len(t.Actions)), []int16(nil)
 	start := int32(0)
@@ -50,11 +64,14 @@ func (b *Builder) finishCells(t *outcome.Table) error {
 		}
 		for _, a := range actions {
 			if err := c.check(byAction[a]); err != nil {
-				return err
+				return cmp.Or(c.refusal, err)
 			}
 			byAction[a] = byAction[a][:0]
 		}
 		start, actions = end, actions[:0]
+	}
+	if err := cmp.Or(c.checkFactors(), c.refusal, c.checkMultiples()); err != nil {
+		return err
 	}
 	if c.joined > 0 {
 		b.warn("%s and %s are the same action at the same point, and were taken as separate replicates (%s with rows from several files); "+
@@ -91,14 +108,16 @@ func (b *Builder) groupByPoint(points int) (members []member, ends []int32) {
 
 func (c *cellChecker) check(cell []member) error {
 	c.cell++
+	c.noteRepeats(cell)
+	c.noteMultiples(cell)
 	for _, m := range cell {
 		if m.replicate == noLabel {
 			continue
 		}
 		if h := &c.holders[m.replicate]; h.cell != c.cell {
 			*h = holder{c.cell, m.row}
-		} else if err := c.repeat(h, m.row); err != nil {
-			return err
+		} else if c.labelledRepeats++; c.refusal == nil {
+			c.refusal = c.repeat(h, m.row)
 		}
 	}
 	if c.dropped != nil {

@@ -43,9 +43,12 @@ func (l *layout) spare() []int {
 }
 
 // layout matches a file's columns: first those that the user named, and then
-// the rest by their standard names.
-func (s *schema) layout(set *record.Set) (*layout, error) {
+// the rest by their standard names. The parts of joined columns have their use.
+func (s *schema) layout(set *record.Set, parts []int) (*layout, error) {
 	l := &layout{set: set, at: slices.Repeat([]int{-1}, len(fieldNames)), taken: make([]bool, len(set.Header))}
+	for _, i := range parts {
+		l.taken[i] = true
+	}
 	for _, step := range []func(*layout) error{s.takeNamed, s.takeStandard, s.takeFeatures, s.chooseForm} {
 		if err := step(l); err != nil {
 			return nil, err
@@ -56,7 +59,7 @@ func (s *schema) layout(set *record.Set) (*layout, error) {
 
 func (s *schema) takeNamed(l *layout) error {
 	column := map[string]int{}
-	for _, name := range s.Named() {
+	for _, name := range s.given() {
 		switch found := match(l.set.Header, name); len(found) {
 		case 0:
 		case 1:

@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -19,11 +20,13 @@ type reader struct {
 	b *Builder
 	*layout
 	traits   []traitColumn
+	factors  []factorColumn
 	measured []int // The measures that the file has.
 	numbers  numbers
 
 	labelled, unlabelled tally
 	actionIDs, labelIDs  memo
+	records              int // Those of a long table that have been read.
 
 	// The current record.
 	place   place
@@ -44,7 +47,7 @@ func (b *Builder) newReader(l *layout) *reader {
 func (r *reader) readLong(ctx context.Context) error {
 	start := len(r.b.rows)
 	r.b.rows = reserve(r.b.rows, min(r.set.Expected, r.b.opt.Limits.Rows))
-	if err := r.set.Each(ctx, r.taken, r.addLong); err != nil {
+	if err := r.set.Each(ctx, r.watchFactors(), r.addLong); err != nil {
 		return err
 	}
 	if err := r.settleNumbers(); err != nil {
@@ -101,7 +104,24 @@ func (r *reader) addLong(at record.Pos, cells []string) error {
 			return err
 		}
 	}
-	return r.add(row)
+	r.noteFactors()
+	r.records++
+	return r.add(row, r.records-1)
+}
+
+// checkEnding doubts the last cell of a file that may have been cut off, if it is read.
+func (r *reader) checkEnding() error {
+	ending := r.set.Ending()
+	if ending == nil || !r.taken[ending.Column] {
+		return nil
+	}
+	holds := func(f field) bool { return r.at[f] == ending.Column }
+	decisive := r.wide || slices.ContainsFunc([]field{task, seed, agent, benchmark, action, success, failure}, holds)
+	warning, err := ending.Check(r.set, decisive)
+	if err == nil {
+		r.b.warn("%s", warning)
+	}
+	return err
 }
 
 // sharedPart reads what long and wide records have in common.
@@ -120,7 +140,9 @@ func (r *reader) sharedPart() (row outcome.Row, err error) {
 	return row, nil
 }
 
-func (r *reader) add(row outcome.Row) error {
+// add adds a row that comes from the record with the given index.
+func (r *reader) add(row outcome.Row, index int) error {
+	r.giveFactors(index)
 	switch {
 	case !row.Usable():
 	case row.Replicate == noLabel:
@@ -170,6 +192,9 @@ func (r *reader) outcome(row *outcome.Row) error {
 		r.b.sideEffects = r.b.sideEffects || known
 	}
 	if !row.Usable() {
+		if score, state := new(numbers).score(r.cell(success)); state == valid && r.b.opt.Episodes && !row.Infeasible {
+			row.Success = score // Its producer may have counted it.
+		}
 		return nil
 	}
 	if !known {
@@ -202,16 +227,17 @@ func (r *reader) failure(row *outcome.Row) error {
 	if r.b.messages == nil {
 		r.b.messages = map[int]string{}
 	}
-	r.b.messages[len(r.b.rows)] = strings.Clone(r.text(r.cells[r.at[failure]]))
+	r.b.messages[len(r.b.rows)] = strings.Clone(r.exact(r.cells[r.at[failure]]))
 	return nil
 }
 
 // cell returns the trimmed cell of a field that the file has.
 func (r *reader) cell(f field) string { return record.Trim(r.cells[r.at[f]]) }
 
-// bare is text without Unicode normalisation, which is too slow for every row.
+// bare is text without Unicode normalisation, which is too slow for every row. The
+// toolkit quotes a name that starts or ends with a space, so any other space is a slip.
 func (r *reader) bare(cell string) string {
-	if r.escaped {
+	if r.escaped && strings.HasPrefix(cell, "'") {
 		return sheet.Unescape(cell)
 	}
 	return record.Trim(cell)
@@ -220,9 +246,17 @@ func (r *reader) bare(cell string) string {
 // text returns the name that a cell holds.
 func (r *reader) text(cell string) string {
 	if r.escaped {
-		return sheet.Unescape(cell)
+		return r.bare(cell)
 	}
 	return norm.NFC.String(record.Trim(cell))
+}
+
+// exact is text for what is no name, and keeps its spaces if the toolkit wrote it.
+func (r *reader) exact(cell string) string {
+	if r.escaped {
+		return sheet.Unescape(cell)
+	}
+	return r.text(cell)
 }
 
 // optionalText is text for the columns in which NA means missing.

@@ -127,7 +127,8 @@ func (s *schema) ignores(f field) bool {
 
 // HasTask implements [record.Schema].
 func (s *schema) HasTask(names []string) bool {
-	return len(match(names, task.String())) > 0 || len(match(names, s.renamed[task])) > 0 || slices.Contains(names, native.AgentLabTask)
+	spellings := append(partsOf(s.renamed[task]), task.String(), s.renamed[task])
+	return slices.ContainsFunc(spellings, func(name string) bool { return len(match(names, name)) > 0 }) || slices.Contains(names, native.AgentLabTask)
 }
 
 // Reads implements [record.Schema].
@@ -138,6 +139,16 @@ func (s *schema) Reads(name string) bool {
 
 // Named implements [record.Schema].
 func (s *schema) Named() []string {
+	names := s.given()
+	for _, name := range s.given() {
+		names = append(names, partsOf(name)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// given lists the names as the user gave them, where one may join several columns.
+func (s *schema) given() []string {
 	names := slices.Concat(slices.Collect(maps.Values(s.renamed)), slices.Collect(maps.Values(s.features)), s.wide)
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })

@@ -124,8 +124,10 @@ func (r *reader) traitText(f field, cell string) (string, error) {
 		return "", r.fail(f, "%s is not a probability; give a number from 0 to 1", record.Quote(r.cell(f)))
 	}
 	text := r.optionalText(cell)
-	if f != feature || r.escaped {
+	if f != feature || text == "" {
 		return text, nil
+	} else if r.escaped {
+		return r.exact(cell), nil
 	}
 	// A feature stays text, but a number or a flag must not depend on what saved it.
 	if n, ok := parsePlain(text); ok && (n.mark == '.' || n.mark == ',' && (!n.doubtful || r.set.Separator == ';')) {

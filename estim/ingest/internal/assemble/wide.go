@@ -35,7 +35,7 @@ func (r *reader) readWide(ctx context.Context) error {
 	if !named {
 		columns = r.spare()
 	}
-	wanted, candidates := slices.Clone(r.taken), make([]*candidate, len(columns))
+	wanted, candidates := r.watchFactors(), make([]*candidate, len(columns))
 	for i, at := range columns {
 		wanted[at], candidates[i] = true, &candidate{at: at}
 	}
@@ -62,6 +62,7 @@ func (r *reader) readWide(ctx context.Context) error {
 		if scores > r.b.opt.Limits.Rows {
 			return r.b.tooManyRows(r.place)
 		}
+		r.noteFactors()
 		row, err := r.sharedPart()
 		records = append(reserve(records, 1), wideRecord{row, r.place})
 		return err
@@ -120,6 +121,11 @@ var (
 	wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 )
 
+// wordsOf returns a column's name as lower-case words joined by underscores.
+func wordsOf(name string) string {
+	return strings.Trim(wordBreak.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")), "_"), "_")
+}
+
 // chooseActions keeps the columns that hold outcomes and are named like
 // actions. If a column could go either way, it asks for --wide.
 func (r *reader) chooseActions(candidates []*candidate) ([]*candidate, error) {
@@ -128,7 +134,7 @@ func (r *reader) chooseActions(candidates []*candidate) ([]*candidate, error) {
 	var doubt func(names []string) error
 	for _, c := range candidates {
 		name := r.name(c.at)
-		words := strings.Trim(wordBreak.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")), "_"), "_")
+		words := wordsOf(name)
 		_, standard := fieldByName[record.Fold(name)]
 		switch {
 		case len(c.scores) == 0 || 3*len(c.scores) < c.others: // Text or counts, of which a few are 0 or 1.
@@ -235,7 +241,7 @@ func (r *reader) addWide(records []wideRecord, columns []*candidate) error {
 			}
 			rec.row.Action, rec.row.Success, c.scores = ids[i], c.scores[0].value, c.scores[1:]
 			r.b.unsureSideEffects.add(rec.at)
-			if err := r.add(rec.row); err != nil {
+			if err := r.add(rec.row, index); err != nil {
 				return err
 			}
 		}

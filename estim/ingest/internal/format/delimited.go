@@ -48,7 +48,8 @@ func (o *Opener) openDelimited(name, sample string, rest io.Reader, size int64) 
 	}
 	return &record.Set{
 		Name: name, Header: header, HeaderAt: record.Line(line), Separator: sep, Expected: expected,
-		Scan: func(_ []bool, emit record.Emit) error { return d.scan(header, sieve, emit) },
+		Scan:     func(_ []bool, emit record.Emit) error { return d.scan(header, sieve, emit) },
+		LastCell: func() *record.Ending { return d.last.ending(d.tape.end) },
 	}, nil
 }
 
@@ -133,13 +134,14 @@ type delimited struct {
 	name  string
 	csv   *csv.Reader
 	tape  *tape
+	last  *lastColumn
 	above int // Lines of the file before the reader's first.
 	line  int // Where the last record began.
 }
 
 func (o *Opener) newDelimited(name string, r io.Reader, sep rune, above int) *delimited {
 	t := &tape{r: r, limit: o.Limits.Line}
-	return &delimited{o: o, name: name, csv: newCSV(bufio.NewReaderSize(t, chunkSize), sep), tape: t, above: above, line: above}
+	return &delimited{o: o, name: name, csv: newCSV(bufio.NewReaderSize(t, chunkSize), sep), tape: t, last: newLastColumn(), above: above, line: above}
 }
 
 // next returns a record and its line. Quoting is strict, so that an unclosed
@@ -188,15 +190,20 @@ func (d *delimited) scan(header []string, sieve *sieve, emit record.Emit) error 
 		case n > d.o.Limits.Rows:
 			return d.o.tooManyRows(d.name)
 		case sieve.skips(cells):
+			d.last.stale = true
 			continue
 		case len(cells) < named:
 			return record.Errorf("%s:%d: column %s: the row ends before it, with %d of %d cells; complete the row or delete it",
 				d.name, line, record.Quote(header[len(cells)]), len(cells), named)
-		case len(cells) < len(header):
-			cells = append(cells, make([]string, len(header)-len(cells))...)
 		case len(cells) > len(header) && filled(cells[len(header):]) > 0:
 			return record.Errorf("%s:%d: the row has %d cells and the header has %d; put quotes around a cell that holds %q",
 				d.name, line, len(cells), len(header), string(d.csv.Comma))
+		}
+		if last := len(cells) - 1; last < len(header) {
+			d.last.note(line, last, cells[last])
+			cells = append(cells, make([]string, len(header)-len(cells))...)
+		} else {
+			d.last.stale = true
 		}
 		if err := emit(record.Line(line), cells[:len(header)]); err != nil {
 			return err
@@ -212,6 +219,7 @@ type tape struct {
 	start, mark int64 // Offsets in r of kept and of the current record.
 	limit       int
 	overrun     bool
+	end         byte // The last that was read.
 }
 
 func (t *tape) Read(p []byte) (int, error) {
@@ -223,6 +231,9 @@ func (t *tape) Read(p []byte) (int, error) {
 	}
 	n, err := t.r.Read(p)
 	t.kept = append(t.kept, p[:n]...)
+	if n > 0 {
+		t.end = p[n-1]
+	}
 	return n, err
 }
 

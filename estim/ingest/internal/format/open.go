@@ -22,6 +22,7 @@ import (
 // Options are those of package ingest that concern a file's format.
 type Options struct {
 	Sheet, Encoding string
+	Scorers         []string
 	Limits          record.Limits
 	Schema          record.Schema
 
@@ -43,7 +44,7 @@ func NewOpener(opt Options) (*Opener, error) {
 	enc, err := encodingNamed(opt.Encoding)
 	o := &Opener{Options: opt, encoding: enc}
 	if opt.Tools {
-		o.tools = &native.Reader{Episodes: opt.Episodes, Warn: o.warn}
+		o.tools = &native.Reader{Episodes: opt.Episodes, Scorers: opt.Scorers, Warn: o.warn}
 	}
 	return o, err
 }
@@ -51,7 +52,10 @@ func NewOpener(opt Options) (*Opener, error) {
 // Warnings says what was inferred or skipped in the files that were scanned.
 func (o *Opener) Warnings() []string {
 	if o.Sheet != "" && !o.sawWorkbook {
-		return append(o.warnings, "--sheet has no effect, because no file is a workbook")
+		o.warn("--sheet has no effect, because no file is a workbook")
+	}
+	if len(o.Scorers) > 0 && !o.tools.SawScorers() {
+		o.warn("--scorer has no effect, because no file was read as a log of Inspect's")
 	}
 	return o.warnings
 }
@@ -69,8 +73,8 @@ func (o *Opener) Open(name string, r io.Reader) (set *record.Set, err error) {
 			size = info.Size()
 		}
 	}
-	if set, err = o.open(name, r, size); err != nil {
-		return nil, err
+	if set, err = o.open(name, r, size); err != nil || set.Later != nil {
+		return set, err
 	}
 	if len(set.Header) > o.Limits.Columns {
 		return nil, o.tooManyColumns(set.HeaderAt.In(set.Name))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -47,6 +48,7 @@ func (o *Opener) openParquet(name string, data []byte) (*record.Set, error) {
 	set := &record.Set{Name: name, Folders: foldersOf(name), Expected: o.Limits.Rows - int(room)}
 	var columns []column
 	set.Header, columns = o.columnsOf(file)
+	set.Bulky = bulky(file.Metadata(), columns)
 	set.Scan = func(wanted []bool, emit record.Emit) error {
 		if err := o.checkPages(name, data, file.Metadata(), columns, wanted); err != nil {
 			return err
@@ -111,6 +113,19 @@ func (o *Opener) columnsOf(file *parquet.File) (header []string, columns []colum
 	}
 	walk(file.Root(), false)
 	return header, columns
+}
+
+// bulky lists the columns that are nested, or take more room than short names would.
+func bulky(file *meta.FileMetaData, columns []column) (found []int) {
+	const bytesPerRow, overhead = 64, 1024
+	for i, c := range columns {
+		if c.nested || slices.ContainsFunc(file.RowGroups, func(group meta.RowGroup) bool {
+			return group.NumRows > 0 && group.Columns[c.leaves[0].index].MetaData.TotalUncompressedSize > bytesPerRow*group.NumRows+overhead
+		}) {
+			found = append(found, i)
+		}
+	}
+	return found
 }
 
 func dotted(path []string) string { return strings.ToValidUTF8(strings.Join(path, "."), "\ufffd") }

@@ -51,12 +51,29 @@ func (r *Reader) FromTable(set *record.Set) (*record.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkEnding(set); err != nil {
+		return nil, err
+	}
 	r.nameVariants(set.Name, header, rows, episodes)
 	translated, err := r.set(set.Name, tool, episodes)
 	if err == nil {
 		translated.Separator = set.Separator // It tells what a comma in a number means.
 	}
 	return translated, err
+}
+
+// checkEnding doubts the last cell of a table that may have been cut off.
+func (r *Reader) checkEnding(set *record.Set) error {
+	ending := set.Ending()
+	if ending == nil {
+		return nil
+	}
+	column := strings.ToLower(record.Trim(set.Header[ending.Column]))
+	warning, err := ending.Check(set, column == "cum_reward" || strings.HasPrefix(column, "env.") || strings.HasPrefix(column, "agent."))
+	if err == nil {
+		r.Warn("%s", warning)
+	}
+	return err
 }
 
 // incidental matches the settings that AgentLab does not tell agents apart by.

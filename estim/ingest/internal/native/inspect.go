@@ -1,141 +1,248 @@
 package native
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
-	"io"
-	"maps"
-	"regexp"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
+	"github.com/forkgap/forkgap/internal/phrase"
 )
 
-// FromZip reads a ZIP file if it is one of Inspect's .eval logs, and else returns
-// nil. No member may unpack to more than limit bytes.
-func (r *Reader) FromZip(name string, data []byte, limit int64) (*record.Set, error) {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, nil // The reader of workbooks explains that.
-	}
-	archive.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor())
-	members := map[string]*zip.File{}
-	for _, f := range archive.File { // A sample that was logged again stands twice, and the last holds.
-		members[f.Name] = f
-	}
-	// A run that was cut short has no header yet.
-	head := cmp.Or(members["header.json"], members["_journal/start.json"])
-	if head == nil {
-		return nil, nil
-	}
-	read := func(f *zip.File, path string) (gjson.Result, error) {
-		if f.UncompressedSize64 > uint64(limit) {
-			return gjson.Result{}, record.Errorf("%s: its %s is too large to read; export the scores as a table", name, record.Quote(f.Name))
-		}
-		in, err := f.Open()
-		if err != nil {
-			return gjson.Result{}, err
-		}
-		defer in.Close()
-		text, err := io.ReadAll(in)
-		return gjson.GetBytes(text, path), err
-	}
+const inspectTool = "Inspect"
 
-	log, err := read(head, "{status,eval}")
-	var samples []gjson.Result
-	for _, member := range slices.Sorted(maps.Keys(members)) {
-		if err == nil && isSample(member) {
-			var sample gjson.Result // Without its transcript, which is nearly all of it.
-			sample, err = read(members[member], "{id,epoch,scores,error,invalidation,limit,model_usage,total_time}")
-			samples = append(samples, sample)
-		}
-	}
-	if err != nil {
+// What is read of a log and of a sample, as gjson paths. A sample is nearly all transcript.
+const (
+	logFields    = "{status,eval,plan,results}"
+	sampleFields = "{id,epoch,input,choices,target,scores,error,invalidation,limit,model_usage,total_time}"
+)
+
+// An inspectLog is one run. Its arm, its tasks and its scorer depend on the other logs.
+type inspectLog struct {
+	name    string
+	head    gjson.Result
+	samples []gjson.Result
+
+	scorers   []string
+	settings  map[string]string
+	questions map[string]string // By sample ID.
+
+	arm, benchmark, scorer string
+	tasks                  map[string]string // By sample ID. If it is nil, the IDs are the tasks.
+}
+
+// inspect keeps a log until every file has been opened.
+func (r *Reader) inspect(name string, head gjson.Result, samples []gjson.Result) (*record.Set, error) {
+	if err := r.wanted(name, inspectTool); err != nil {
 		return nil, err
 	}
-	return r.inspect(name, log, samples)
+	if len(samples) == 0 {
+		return r.set(name, inspectTool, nil)
+	}
+	// A retry copies the samples that were finished, and so is no second run.
+	id := head.Get("eval.task_id").Str
+	if i := slices.IndexFunc(r.logs, func(l *inspectLog) bool { return l.head.Get("eval.task_id").Str == id }); i >= 0 && id != "" {
+		return nil, record.Errorf("%s and %s are logs of one run, as a retry leaves them; give only the later", r.logs[i].name, name)
+	}
+	log := &inspectLog{
+		name: name, head: head, samples: samples, scorers: scorersOf(samples), settings: settingsOf(head), questions: questionsOf(samples),
+		arm: head.Get("eval.model").Str, benchmark: head.Get("eval.task").Str,
+	}
+	if log.scorers == nil {
+		return nil, record.Errorf("%s: no sample has a score; run inspect score on the log first", name)
+	}
+	r.logs = append(r.logs, log)
+	return &record.Set{Name: name, Later: func() (*record.Set, error) {
+		if !r.related {
+			r.related = true
+			if err := r.relateLogs(); err != nil {
+				return nil, err
+			}
+		}
+		return r.inspectSet(log)
+	}}, nil
 }
 
-// samplePart matches a member of a large sample, which is split over a folder.
-var samplePart = regexp.MustCompile(`_epoch_\d+/(sample|metadata|skeleton|(?:messages|events|calls|attachments)/\w+)\.json$`)
-
-func isSample(member string) bool {
-	part := samplePart.FindStringSubmatch(member)
-	return strings.HasPrefix(member, "samples/") && strings.HasSuffix(member, ".json") && (part == nil || part[1] == "sample")
+// scorersOf lists the scorers. One that gives several values is listed as SCORER.KEY for each.
+func scorersOf(samples []gjson.Result) (scorers []string) {
+	for _, s := range samples {
+		eachScore(s, func(name string, _ gjson.Result) {
+			if !slices.Contains(scorers, name) {
+				scorers = append(scorers, name)
+			}
+		})
+	}
+	return scorers
 }
 
-// IsInspectIndex reports whether a file is named as those that Inspect keeps beside
-// the logs of a set.
-func IsInspectIndex(name string) bool {
-	return name == "logs.json" || name == "eval-set.json" || name == "listing.json"
+func eachScore(sample gjson.Result, visit func(scorer string, value gjson.Result)) {
+	sample.Get("scores").ForEach(func(scorer, score gjson.Result) bool {
+		switch value := score.Get("value"); {
+		case scorer.Str == "":
+		case value.IsObject():
+			value.ForEach(func(key, part gjson.Result) bool {
+				visit(scorer.Str+"."+key.Str, part)
+				return true
+			})
+		default:
+			visit(scorer.Str, value)
+		}
+		return true
+	})
+}
+
+// chooseScorer picks what to read in the logs of one benchmark: the user's choice, or
+// else the first scorer that they all have.
+func (r *Reader) chooseScorer(logs []*inspectLog) error {
+	first, choices := logs[0], r.Scorers
+	if len(choices) == 0 {
+		shared := slices.IndexFunc(first.scorers, func(scorer string) bool {
+			return !slices.ContainsFunc(logs, func(l *inspectLog) bool { return !slices.Contains(l.scorers, scorer) })
+		})
+		if shared < 0 {
+			return record.Errorf("%s: not all logs of %s have one of its scorers, %s; if theirs measure the same, list them all with --scorer",
+				first.name, record.Quote(first.benchmark), record.List(first.scorers))
+		}
+		choices = first.scorers[shared : shared+1]
+		if !slices.ContainsFunc(first.samples, func(s gjson.Result) bool { return s.Get("scores").Map()[choices[0]].Exists() }) {
+			return record.Errorf("%s: the scorer gives several values; choose one of %s with --scorer", first.name, record.List(first.scorers))
+		}
+	}
+	for _, log := range logs {
+		i := slices.IndexFunc(choices, func(scorer string) bool { return slices.Contains(log.scorers, scorer) })
+		if i < 0 {
+			return record.Errorf("%s: it has no scorer %s; give --scorer one of %s", log.name, record.List(choices), record.List(log.scorers))
+		}
+		if log.scorer = choices[i]; len(r.Scorers) == 0 && len(log.scorers) > 1 {
+			r.Warn("%s: of the scorers %s, %s is read; choose another with --scorer", log.name, record.List(log.scorers), record.Quote(log.scorer))
+		}
+	}
+	return nil
 }
 
 // grades are the scores that Inspect writes as letters.
-var grades = map[string]string{"C": "1", "P": "0.5", "I": "0", "N": "0"}
+var grades = map[string]string{"C": "1", "P": "0.5", "I": "0", "N": "0", "yes": "1", "no": "0", "true": "1", "false": "0"}
 
-// inspect takes a sample as a task, an epoch as a replicate, and the first scorer's
-// value as the success.
-func (r *Reader) inspect(name string, log gjson.Result, samples []gjson.Result) (*record.Set, error) {
-	const tool = "Inspect"
-	if err := r.wanted(name, tool); err != nil {
-		return nil, err
-	}
-	// A retry copies the samples that were finished, and so is no second run.
-	if id := log.Get("eval.task_id").Str; r.logs[id] != "" {
-		return nil, record.Errorf("%s and %s are logs of one run, as a retry leaves them; give only the later", r.logs[id], name)
-	} else if id != "" {
-		if r.logs == nil {
-			r.logs = map[string]string{}
-		}
-		r.logs[id] = name
-	}
-	if reducer := log.Get("eval.config.epochs_reducer.0").Str; reducer != "" && reducer != "mean" {
-		r.Warn("%s: Inspect reduced its epochs by %s, but here they are averaged", name, record.Quote(reducer))
-	}
-	if status := log.Get("status").Str; status != "success" {
-		r.Warn("%s: the run's status is %s, so it may lack samples", name, record.Quote(cmp.Or(status, "started")))
-	}
-	var scorers []string
-	for _, s := range samples {
-		s.Get("scores").ForEach(func(key, _ gjson.Result) bool {
-			if key.Str != "" && !slices.Contains(scorers, key.Str) {
-				scorers = append(scorers, key.Str)
+// inspectSet takes a sample as a task, an epoch as a replicate, and the scorer's value
+// as the success.
+func (r *Reader) inspectSet(log *inspectLog) (*record.Set, error) {
+	episodes, scoredErrors := make([]episode, len(log.samples)), 0
+	for i, s := range log.samples {
+		var value gjson.Result
+		eachScore(s, func(scorer string, v gjson.Result) {
+			if scorer == log.scorer {
+				value = v
 			}
-			return true
 		})
-	}
-	if len(scorers) > 1 {
-		r.Warn("%s: of the scorers %s, only the first is read", name, record.List(scorers))
-	} else if scorers == nil && len(samples) > 0 {
-		return nil, record.Errorf("%s: no sample has a score; run inspect score on the log first", name)
-	}
-
-	arm, benchmark := log.Get("eval.model").Str, log.Get("eval.task").Str
-	episodes := make([]episode, len(samples))
-	for i, s := range samples {
-		e, value := &episodes[i], s.Get("scores").Map()[scorers[0]].Get("value")
-		e.at, e.identity = nth(i), identity{arm, benchmark, s.Get("id").String(), "", s.Get("epoch").String()}
-		e.success, e.latency, e.timeout = cmp.Or(grades[value.Str], value.String()), millis(s.Get("total_time")), flag(s.Get("limit").IsObject())
+		e := &episodes[i]
+		e.at, e.identity = nth(i), log.identity(s.Get("id").String(), s.Get("epoch").String())
+		e.success, e.latency, e.timeout = cmp.Or(grades[value.String()], value.String()), millis(s.Get("total_time")), flag(s.Get("limit").IsObject())
 		tokens := 0.0
 		for _, usage := range s.Get("model_usage").Map() {
 			tokens += usage.Get("total_tokens").Num
 			e.tokens = number(tokens)
 		}
+		scored := e.success != "" && !strings.EqualFold(e.success, "nan")
 		switch failure := s.Get("error"); {
+		case s.Get("invalidation").IsObject():
+			e.failure, e.success = "it was marked invalid", ""
+		case value.Type == gjson.JSON:
+			return nil, record.Errorf("%s: scorer %s gives several values; export the one that you want as a table", e.at.In(log.name), record.Quote(log.scorer))
+		case failure.IsObject() && scored: // With score_on_error, the error is the agent's own result.
+			scoredErrors++
 		case failure.IsObject():
 			e.failure = cmp.Or(failure.Get("message").Str, "no message")
-		case s.Get("invalidation").IsObject():
-			e.failure = "it was marked invalid"
-		case value.Type == gjson.JSON:
-			return nil, record.Errorf("%s: scorer %s gives several values; export the one that you want as a table", e.at.In(name), record.Quote(scorers[0]))
-		case e.success == "" || strings.EqualFold(e.success, "nan"):
+		case !scored:
 			e.failure = "it was not scored"
 		}
 	}
-	return r.set(name, tool, episodes)
+	if scoredErrors > 0 {
+		r.Warn("%s: it has %s that ended in an error and got a score, which counts here as it does in Inspect", log.name, phrase.Count(scoredErrors, "sample"))
+	}
+	r.checkRecorded(log, episodes)
+	return r.set(log.name, inspectTool, append(episodes, log.unlogged(episodes)...))
+}
+
+func (l *inspectLog) identity(id, epoch string) identity {
+	if l.tasks != nil {
+		id = cmp.Or(l.tasks[id], id+" of "+l.name)
+	}
+	return identity{l.arm, l.benchmark, id, "", epoch}
+}
+
+// unlogged returns an error for each episode that a run set out to have, and stopped before.
+func (l *inspectLog) unlogged(logged []episode) (lost []episode) {
+	const mostPlanned = 1_000_000
+	ids, epochs := l.head.Get("eval.dataset.sample_ids").Array(), max(l.head.Get("eval.config.epochs").Int(), 1)
+	if l.head.Get("results.early_stopping").IsObject() || float64(len(ids))*float64(epochs) > mostPlanned {
+		return nil
+	}
+	has := map[identity]bool{}
+	for _, e := range logged {
+		has[e.identity] = true
+	}
+	for _, id := range ids {
+		for epoch := range epochs {
+			if planned := l.identity(id.String(), strconv.FormatInt(epoch+1, 10)); !has[planned] {
+				lost = append(lost, episode{identity: planned, failure: "it is not in the log"})
+			}
+		}
+	}
+	return lost
+}
+
+// checkRecorded warns where the log's own account of the run is not what its samples give.
+func (r *Reader) checkRecorded(log *inspectLog, episodes []episode) {
+	if status := log.head.Get("status").Str; status != "success" {
+		r.Warn("%s: the run's status is %s, so it may lack samples", log.name, record.Quote(cmp.Or(status, "started")))
+	}
+	if reducer := log.head.Get("eval.config.epochs_reducer.0").Str; reducer != "" && reducer != "mean" {
+		r.Warn("%s: Inspect reduced its epochs by %s, but here they are averaged", log.name, record.Quote(reducer))
+		return
+	}
+	const tolerance = 5e-4
+	mean := meanByTask(episodes)
+	for _, score := range log.head.Get("results.scores").Array() {
+		name := score.Get("name").Str
+		if name != log.scorer && score.Get("scorer").Str+"."+name != log.scorer {
+			continue
+		}
+		for _, metric := range []string{"accuracy", "mean"} {
+			if recorded := score.Get("metrics." + metric + ".value"); recorded.Type == gjson.Number && math.Abs(recorded.Num-mean) > tolerance {
+				r.Warn("%s: the log records the %s %.4g, which differs from the %.4g that its samples give and that is used here; "+
+					"look for a metric with its own values for grades, or for scores that were edited later", log.name, metric, recorded.Num, mean)
+			}
+		}
+		return // Any later entry is for another reducer.
+	}
+}
+
+// meanByTask is NaN if there is no score, or one that is no number.
+func meanByTask(episodes []episode) float64 {
+	type tally struct{ sum, n float64 }
+	var tasks []tally
+	index := map[string]int{}
+	for _, e := range episodes {
+		if e.failure != "" {
+			continue
+		}
+		score, err := strconv.ParseFloat(e.success, 64)
+		if err != nil {
+			return math.NaN()
+		}
+		if _, seen := index[e.task]; !seen {
+			index[e.task], tasks = len(tasks), append(tasks, tally{})
+		}
+		t := &tasks[index[e.task]]
+		t.sum, t.n = t.sum+score, t.n+1
+	}
+	sum := 0.0
+	for _, t := range tasks {
+		sum += t.sum / t.n
+	}
+	return sum / float64(len(tasks))
 }

@@ -39,7 +39,7 @@ func (r *Reader) FromJSON(name string, n int, value func(i int) gjson.Result) (*
 	case has("traj", "task_id", "reward", "info"):
 		return r.tauBench(name, records())
 	case n == 1 && has("status", "eval.task", "eval.model"):
-		return r.inspect(name, first, first.Get("samples").Array())
+		return r.inspect(name, first.Get(logFields), first.Get("samples.#."+sampleFields).Array())
 	}
 	return nil, nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -39,6 +40,8 @@ func (r *Reader) mobileGym(name string, records []gjson.Result) (*record.Set, er
 		e.steps, e.latency, e.timeout = run.Get("steps").String(), millis(run.Get("runtime_s")), flag(run.Get("truncated").Bool())
 		if row.Get("is_error").Bool() {
 			e.failure = cmp.Or(run.Get("error").Str, judge.Get("judge_error").Str, "no message")
+		} else if broken := judge.Get(`warnings.#(field=="_error")`); broken.Exists() { // It marks the episode as not clean.
+			e.failure, e.success = cmp.Or(broken.Get("after").Str, "the states could not be compared"), ""
 		}
 	}
 	return r.set(name, tool, episodes)
@@ -55,6 +58,12 @@ func (r *Reader) mobileGymRun(name string) (arm, sample string) {
 	}
 	if seed := meta.Get("sample_seed"); seed.Type == gjson.Number {
 		sample = seed.Raw + "/"
+		if !slices.Contains(r.sampleSeeds, seed.Raw) {
+			if r.sampleSeeds = append(r.sampleSeeds, seed.Raw); len(r.sampleSeeds) > 1 {
+				r.Warn("%s: its sample_seed is %s and an earlier run's is %s, so they met other instances and are not paired; run both with one sample seed",
+					name, seed.Raw, r.sampleSeeds[0])
+			}
+		}
 	} else {
 		r.Warn("%s: no meta.json beside it gives a sample_seed, so its instances are taken to be those of any other such run", name)
 	}

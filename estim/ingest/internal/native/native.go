@@ -21,12 +21,22 @@ type Reader struct {
 	// Episodes says that an episode table is wanted.
 	Episodes bool
 
+	// Scorers are the user's choice among those of Inspect's logs.
+	Scorers []string
+
 	// Warn is told what was inferred.
 	Warn func(format string, args ...any)
 
 	seen map[identity]bool
-	logs map[string]string // The file that held each run of Inspect's.
+
+	logs    []*inspectLog
+	related bool // The logs have been set against each other.
+
+	sampleSeeds []string // Of MobileGym's runs.
 }
+
+// SawScorers reports whether any file had scorers to choose from.
+func (r *Reader) SawScorers() bool { return r != nil && len(r.logs) > 0 }
 
 // An identity is what no two episodes share.
 type identity struct{ arm, benchmark, task, seed, replicate string }
@@ -45,7 +55,7 @@ var columns = []string{"arm", "benchmark", "task", "seed", "replicate", "success
 
 func (e *episode) cells() []string {
 	if e.failure != "" { // The prefix keeps a message such as "None" from meaning no error.
-		return []string{e.arm, e.benchmark, e.task, e.seed, e.replicate, "", "", fmt.Sprintf("failed: %.300s", e.failure), "", "", "", ""}
+		return []string{e.arm, e.benchmark, e.task, e.seed, e.replicate, e.success, "", fmt.Sprintf("failed: %.300s", e.failure), "", "", "", ""}
 	}
 	return []string{e.arm, e.benchmark, e.task, e.seed, e.replicate, e.success, e.sideEffect, "", e.steps, e.tokens, e.latency, e.timeout}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/forkgap/forkgap/estim/outcome"
+	"github.com/forkgap/forkgap/internal/sheet"
 )
 
 // A Set is the records of one file.
@@ -33,12 +34,51 @@ type Set struct {
 	// innermost first.
 	Folders []Folder
 
+	// Bulky lists the columns that are costly to read, where that is known.
+	Bulky []int
+
 	// Expected estimates the number of records, or is zero.
 	Expected int
 
 	// Scan passes each record to emit, and stops at its first error. It may
 	// leave the cells of columns that are not wanted empty. It is called once.
 	Scan func(wanted []bool, emit Emit) error
+
+	// LastCell is set for a text table, and backs [Set.Ending].
+	LastCell func() *Ending
+
+	// Later is set, with only Name beside it, for a file that is read in the light of
+	// the others. It gives the set once they have all been opened.
+	Later func() (*Set, error)
+}
+
+// Ending returns the last cell that was scanned, if the file may have been cut off within it.
+func (s *Set) Ending() *Ending {
+	if s.LastCell == nil {
+		return nil
+	}
+	return s.LastCell()
+}
+
+// An Ending is a cell that ends a file without a line end, and may have been longer.
+type Ending struct {
+	At     Pos
+	Column int
+	Cell   string
+
+	Longer   string // A value above that starts with Cell, if any does.
+	Shortest bool   // Every value above is longer.
+}
+
+// Check refuses the cell if it looks cut off, and otherwise returns a warning. A cell that is
+// decisive, such as an outcome or a name, gets less benefit of the doubt than a cost.
+func (e *Ending) Check(set *Set, decisive bool) (warning string, err error) {
+	problem := fmt.Sprintf("%s: column %s: the file ends in %s without a line end, and may have been cut off",
+		e.At.In(set.Name), Quote(set.Header[e.Column]), Quote(e.Cell))
+	if e.Cell != "" && e.Longer != "" && (decisive || e.Shortest) {
+		return "", Errorf("%s within a value such as %s; copy the file again, or end the line if the row is whole", problem, Quote(e.Longer))
+	}
+	return problem + "; check that row", nil
 }
 
 // A Folder gives a column's value in every record of the files below it.
@@ -122,11 +162,7 @@ func Trim(cell string) string {
 	if n := len(cell); n == 0 || cell[0]-'!' <= '~'-'!' && cell[n-1]-'!' <= '~'-'!' {
 		return cell
 	}
-	return trimSpace(cell)
-}
-
-func trimSpace(cell string) string {
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
+	return sheet.Trim(cell)
 }
 
 // Quote shows a cell in a message, cut short if it is long.
