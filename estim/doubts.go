@@ -104,7 +104,7 @@ func (c *comparer) doubtArm(w *phrase.Sentences, a Arm) {
 		w.When(true, "Arm %q: %s", a.Name, errorWarning("episode", successes, a.Episodes, a.Errors))
 	}
 	w.When(a.AsScored != a.ErrorsFailed && a.AsScored.Known(),
-		"Arm %q has errors that were scored all the same, and with those scores its success is %.1f%%. If the errors are the agent's own, as a timeout is, count them with --column error=.",
+		"Arm %q has errors that were scored all the same, and with those scores its success is %.1f%%. If the errors are the agent's own, as a timeout is, leave the error column unread so that they count.",
 		a.Name, 100*float64(a.AsScored))
 	if len(a.Pass) > 0 {
 		last := a.Pass[len(a.Pass)-1]

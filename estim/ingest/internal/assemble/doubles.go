@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
@@ -70,12 +72,20 @@ func (b *Builder) stretch(earlier, later int) (n, patterns int) {
 	return n, len(mixed)
 }
 
+const fewestTotals = 3
+
 // multiples finds a table that holds every row several times, in any order.
 type multiples struct {
 	times    int // The greatest common divisor of how often each outcome occurs in a cell.
-	patterns int
+	patterns int // Counted once a point, whose cells may share their luck.
 	example  [2]int32
-	scores   []float64
+	point    int32 // That of the latest pattern.
+
+	// totals holds the first few distinct sums of a cell. A table that was made up
+	// to have one pattern, such as two wins in four, has fewer.
+	totals []float64
+
+	scores []float64 // Scratch space.
 }
 
 func (c *cellChecker) noteMultiples(cell []member) {
@@ -94,13 +104,21 @@ func (c *cellChecker) noteMultiples(cell []member) {
 		n, _ := slices.BinarySearch(rest, math.Nextafter(rest[0], 2))
 		m.times, rest = gcd(m.times, n), rest[n:]
 	}
-	if len(m.scores) == 0 || m.scores[0] == m.scores[len(m.scores)-1] {
+	if len(m.scores) == 0 {
+		return
+	}
+	if total := floats.Sum(m.scores); len(m.totals) < fewestTotals && !slices.Contains(m.totals, total) {
+		m.totals = append(m.totals, total)
+	}
+	point := c.rows[cell[0].row].Point
+	if m.scores[0] == m.scores[len(m.scores)-1] || m.patterns > 0 && point == m.point {
 		return
 	}
 	twin := slices.IndexFunc(cell[1:], func(other member) bool { return c.alike(int(cell[0].row), int(other.row)) })
 	if twin < 0 { // Its costs tell the first row from every other.
 		return
 	}
+	m.point = point
 	if m.patterns++; m.patterns == 1 {
 		m.example = [2]int32{cell[0].row, cell[1+twin].row}
 	}
@@ -108,7 +126,7 @@ func (c *cellChecker) noteMultiples(cell []member) {
 
 func (c *cellChecker) checkMultiples() error {
 	m := &c.multiples
-	if m.times < 2 || m.patterns < fewestPatterns {
+	if m.times < 2 || m.patterns < fewestPatterns || len(m.totals) < fewestTotals {
 		return nil
 	}
 	return record.Errorf("%s: the row is also at %s, and the table holds every row %d times, so copies would count as further replicates; %s",

@@ -47,7 +47,7 @@ func (c *lastColumn) ending(end byte) *record.Ending {
 		}
 	}
 	e.Shortest = len(e.Cell) < c.shortest
-	mayGoOn := len(e.Cell) < c.longest || strings.ContainsAny(e.Cell, ".,")
+	mayGoOn := len(e.Cell) < c.longest || c.longest > 1 && strings.ContainsAny(e.Cell, ".,")
 	if e.Longer == "" && (c.earlier[e.Cell] || !mayGoOn) {
 		return nil
 	}
