@@ -32,7 +32,7 @@ const worldsHelp = `  diffuse    every point has a little headroom
   sparse     actions tie at most points; at a few, one is far better
   clustered  as sparse, but those few are whole tasks
   rare       at every point one action seldom succeeds, and the rest never do
-  mixed      as rare, and in 2% of whole tasks one action nearly always succeeds
+  mixed      as rare, and in 2% of whole tasks one action usually succeeds
   leader     as diffuse, but one action is far better than the rest on average`
 
 func everyWorld() (names []string) {

@@ -32,7 +32,8 @@ func mdeCommand() *cobra.Command {
 estimate of 8 pp, so that is always above 8; beside it is the smallest gap whose lower end
 clears 3. With --solve it finds the fewest tasks, seeds or replicates instead, given the rest.`,
 		Example: `  forkgap mde --world sparse --shared-seeds 0.8
-  forkgap mde --solve replicates --goal kill --shared-seeds 0.8
+  forkgap mde --solve replicates --goal kill --tasks 416 --seeds 1 --shared-seeds 0.8
+  forkgap mde --solve seeds --goal kill --world leader --replicates 12 --resample seed
   forkgap mde --deployment --solve tasks --gap 5`,
 	}
 	q := power.Question{Unknown: power.UnknownGap, Goal: power.GoalGo}

@@ -32,15 +32,19 @@ func planCommand() *cobra.Command {
 		Long: `Plan finds the tasks, seeds and replicates with the fewest steps that end in Kill when there is no gap,
 and have a lower end above 3 pp at --gap, each with the target power. It prices that design, and
 shows the runners-up and what adaptive replication would save. Without --pilot it plans for five
-worlds, side by side. AndroidWorld has 116 tasks, of which forkgap runs 114, and MobileGym has 416.`,
-		Example: `  forkgap plan --max-tasks 116 --shared-seeds 0.8
+worlds, side by side.
+
+MobileGym has 416 tasks. AndroidWorld has 116, of which forkgap runs 114: too few for a Kill about
+new tasks. With --resample seed the verdict is about a benchmark's own tasks. Every design then runs
+all of --max-tasks, and seeds count toward a Kill.`,
+		Example: `  forkgap plan --resample seed --max-tasks 116 --shared-seeds 0.8
   forkgap plan --pilot examples/outcomes.csv --tokens-per-call 3000 --price 2.5 --parallel 8
   forkgap plan --deployment --gap 5 --max-tasks 116`,
 	}
 	b, flags := power.DefaultBrief(), cmd.Flags()
 	flags.Float64Var(&b.Target, "power", b.Target, "how often each goal must be met, as a fraction")
 	flags.Var((*points)(&b.Large), "large-gap", "a second gap at which to give the chance of Go")
-	flags.IntVar(&b.Caps.Tasks, "max-tasks", b.Caps.Tasks, "the most tasks in each benchmark")
+	flags.IntVar(&b.Caps.Tasks, "max-tasks", b.Caps.Tasks, "the most tasks in each benchmark; with --resample seed, all that it has")
 	flags.IntVar(&b.Caps.Seeds, "max-seeds", b.Caps.Seeds, "the most seeds of a task")
 	flags.Float64Var(&b.Caps.Steps, "max-steps", 0, "the most steps in all")
 	flags.Float64Var(&b.Caps.Money, "max-money", 0, "the most money in all")
@@ -53,7 +57,9 @@ worlds, side by side. AndroidWorld has 116 tasks, of which forkgap runs 114, and
 	flags.Float64Var(&b.Costs.SecondsPerStep, "seconds-per-step", b.Costs.SecondsPerStep, "seconds that a step takes")
 	flags.IntVar(&b.Costs.Parallel, "parallel", b.Costs.Parallel, "environments that run at once")
 
-	s := &sizing{grid: grid{worlds: everyWorld(), gaps: gapsOf(b.Real)}}
+	// Mixed and leader are left out: they take a fraction of the rollouts of the most expensive world.
+	worlds := []string{"diffuse", "sharp", "sparse", "clustered", "rare"}
+	s := &sizing{grid: grid{worlds: worlds, gaps: gapsOf(b.Real)}}
 	s.setUp(cmd, 200, []string{"tasks", "seeds", "replicates", "adaptive"}, func(all []scenario) error {
 		if len(s.gaps.values) > 1 {
 			return usageError("--gap takes one value here: the gap that must be told from none")

@@ -79,6 +79,7 @@ func (s *sizing) setUp(cmd *cobra.Command, studies int, omit []string, run func(
 		flags.StringVar(&s.baseline, "baseline", "", "in a deployment's pilot, the baseline (default as for compare)")
 	}
 	s.in.addFlags(flags)
+	s.in.addScorerFlag(flags)
 	completeShared(cmd)
 
 	cmd.Args = cobra.NoArgs
@@ -114,7 +115,7 @@ func (s *sizing) prepare() ([]scenario, error) {
 		err = s.refuse("has no meaning in a deployment", forkFlags...)
 	}
 	if s.pilotPaths == nil {
-		err = cmp.Or(err, s.refuse("is for --pilot", "arm", "baseline", "column", "keep", "wide", "sheet", "encoding"))
+		err = cmp.Or(err, s.refuse("is for --pilot", "arm", "baseline", "column", "keep", "wide", "sheet", "encoding", "scorer"))
 	} else {
 		err = cmp.Or(err, s.refuse("comes from the pilot", append(worldFlags, "seed-sd", "fractional")...))
 	}

@@ -16,9 +16,9 @@ func validateCommand() *cobra.Command {
 		Use:   "validate",
 		Short: "Show how often the decision rule is wrong, beside its rivals",
 		Long: `Validate gives the rates of Go and Kill under your thresholds, over true gaps from 0 to 16 pp. It
-does so in five worlds, and in a sixth where most points are dead. Beside the verdict of gap are
+does so in seven worlds, and in an eighth where most points are dead. Beside the verdict of gap are
 those of the plug-in, the plain cross-fit and the 85% rule, from the same simulated studies.`,
-		Example: `  forkgap validate --shared-seeds 0.8
+		Example: `  forkgap validate --shared-seeds 0.8 --resample seed
   forkgap validate --go 10 --kill 5 --tasks 416 --world sparse`,
 	}
 	s := &sizing{grid: grid{worlds: everyWorld(), gaps: gapsOf(0, 0.02, 0.03, 0.04, 0.06, 0.08, 0.10, 0.12, 0.16)}}
