@@ -1,6 +1,9 @@
 package envs
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // A Reply describes one answer of a model. A study keeps these as evidence of its own
 // health: it stops if the model changes, and gives no Kill if many replies were unusable.
@@ -31,6 +34,10 @@ const (
 	FlawCut        Flaw = "cut"        // It reached its limit of tokens before its answer.
 	FlawUnreadable Flaw = "unreadable" // It held no answer in the form that was asked for.
 )
+
+// ErrNoRecord is wrapped, beside the macro's failure, when the reply to a replan was unusable.
+// An agent that reports its replies need not use it.
+var ErrNoRecord = errors.New("the replan gave no record")
 
 type listenerKey struct{}
 

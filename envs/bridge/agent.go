@@ -64,7 +64,7 @@ func (a replanner) Replan(ctx context.Context, t envs.Turn, maxTokens int) (envs
 		return checkCost(p.Cost)
 	})
 	if err == nil && p.Record == nil {
-		err = fmt.Errorf("%w: %s", recovery.ErrFailed, p.Failed)
+		err = fmt.Errorf("%w: %w: %s", recovery.ErrFailed, envs.ErrNoRecord, p.Failed)
 	}
 	if err != nil {
 		return envs.Record{}, p.Cost, err

@@ -40,6 +40,10 @@ type Options struct {
 	// Settings is sent to each process when it starts, as a JSON object.
 	Settings map[string]any
 
+	// Watch lists further files and folders for [Program.Fingerprint], and Unwatched those to
+	// leave out of it. Paths start from Dir.
+	Watch, Unwatched []string
+
 	// Timeout is the longest wait for an answer. With 0, only a call's context ends it.
 	Timeout time.Duration
 
@@ -50,7 +54,8 @@ type Options struct {
 // A Program serves in one role, so one of [Program.Driver], [Program.NewAgent],
 // [Program.JudgedDriver] and [Program.Extend] applies to it. It is safe for concurrent use.
 type Program struct {
-	opt Options
+	opt  Options
+	code code
 
 	mu     sync.Mutex
 	first  *description // What every later process must say too.
@@ -108,13 +113,22 @@ func (p *Program) describe(ctx context.Context, role string) (*description, erro
 }
 
 func (p *Program) start(ctx context.Context) (*child.Process, error) {
-	o := p.opt
-	c, err := child.Start(ctx, child.Options{Name: o.Name, Command: o.Command, Dir: o.Dir, Env: o.Env, Settings: o.Settings, Timeout: o.Timeout, Stderr: o.Stderr})
+	o, started := p.opt, time.Now()
+	if err := p.code.recheck(o.Name); err != nil { // An edit that keeps it from starting is no missing data.
+		return nil, err
+	}
+	c, err := child.Start(ctx, child.Options{
+		Name: o.Name, Command: o.Command, Dir: o.Dir, Env: o.Env, Settings: o.Settings, Timeout: o.Timeout, Stderr: o.Stderr,
+		Check: func() error { return p.code.check(o.Name) },
+	})
 	if err != nil {
 		return nil, err
 	}
 	d, err := call(ctx, c, "describe", nil, checkDescription)
 	if err == nil {
+		err = p.code.admit(&o, d.Sources, started)
+	}
+	if d.Sources = nil; err == nil {
 		err = p.admit(c, &d)
 	}
 	if err != nil {

@@ -34,6 +34,9 @@ type description struct {
 
 	Info   envs.Info     `json:"info"`   // Of an environment.
 	Macros []macroRecord `json:"macros"` // Of parts.
+
+	// Sources lists the files of its own code. It is nil once the process has been admitted.
+	Sources []source `json:"sources"`
 }
 
 type macroRecord struct {

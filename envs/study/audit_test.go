@@ -87,7 +87,7 @@ func answer(t *testing.T, dir string, sample study.Sample, size int, decide func
 }
 
 func TestAnAuditByHandLiftsTheGate(t *testing.T) {
-	s, dir := toyStudy(&toy.Driver{Tasks: 80}, func(p *study.Plan) { p.Audit.Branches = 0.05 }), t.TempDir()
+	s, dir := toyStudy(&toy.Driver{Tasks: 80}, func(p *study.Plan) { p.Audit.Branches, p.Analysis.Deterministic = 0.05, true }), t.TempDir()
 	s.Driver = mute{s.Driver}
 	g := run(t, s, dir, study.Options{})
 	if g.Passed || verdict(t, dir, g).Verdict != estim.Inconclusive || g.Audit.Precision.Estimate.Known() {

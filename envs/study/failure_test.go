@@ -218,9 +218,9 @@ func sometimes(tasks int, call string, every int64) *toy.Driver {
 }
 
 func TestLostEpisodesBlockAVerdict(t *testing.T) {
-	dir, sound := t.TempDir(), toyStudy(&toy.Driver{Tasks: 80}, nil)
+	dir, sound := t.TempDir(), toyStudy(&toy.Driver{Tasks: 80}, deterministic)
 	run(t, sound, dir, study.Options{Until: study.PhaseFidelity})
-	g := run(t, toyStudy(sometimes(80, "Save", 12), nil), dir, study.Options{Workers: 1})
+	g := run(t, toyStudy(sometimes(80, "Save", 12), deterministic), dir, study.Options{Workers: 1})
 	if r := verdict(t, dir, g); g.Passed || r.Verdict != estim.Inconclusive || r.Lower < 0.08 {
 		t.Errorf("%s, with %+v", r.Verdict, g.Gates)
 	}

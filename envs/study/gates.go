@@ -39,6 +39,9 @@ type Gates struct {
 	Review   *Review   `json:"second_verifier"`
 	Counts   Counts    `json:"counts"`
 
+	// Health is nil in the gates that an earlier forkgap wrote.
+	Health *Health `json:"health"`
+
 	Amendments []string `json:"amendments"`
 
 	// Looks counts the states of the data on which a verdict could be had.
@@ -137,14 +140,18 @@ func (f *folder) gates() (g *Gates, err error) {
 	if g.Review, err = f.review(); err != nil {
 		return nil, err
 	}
+	if g.Health, err = f.health(t); err != nil {
+		return nil, err
+	}
 
 	fidelity, audit, lost := f.fidelityGates(g.Fidelity), f.auditGate(g.Audit), f.lostGate(t)
 	g.Rule.Evidence = &estim.Evidence{
 		FidelityFailed: !passed(fidelity), AuditShort: !audit.Passed, SimulatorOnly: f.frozen.Environment.Simulator,
-		Unfinished: !g.Finished && !t.Looked, EpisodesLost: !lost.Passed,
+		Unfinished: !g.Finished && !t.Looked, EpisodesLost: !lost.Passed, Partial: f.DeclaredLate,
+		Faults: g.Health.faults(g.Rule.Thresholds), Blind: g.Health.blind(g.Rule.Thresholds),
 	}
 	g.Gates = slices.Concat(fidelity, []Gate{audit, lost})
-	g.Passed, g.Rule.Looks = passed(g.Gates), max(f.Analysis.Looks, t.Looks)
+	g.Passed, g.Rule.Looks = passed(g.Gates) && len(g.Rule.Evidence.Faults) == 0, max(f.Analysis.Looks, t.Looks)
 	g.Warnings = f.warnings(g, t.Failure)
 	return g, nil
 }
@@ -186,7 +193,8 @@ func (d *design) warnings(g *Gates, failure string) []string {
 		phrase.Count(c.FailedEpisodes, "episode"), phrase.Count(c.FailedBranches, "rollout"), failure)
 	warnings.add(c.Replayed > 0, "%s started from a replay, since a snapshot was gone or had diverged.", phrase.Count(c.Replayed, "rollout"))
 	warnings.add(g.Looks > d.Analysis.Looks, "This is look %d, but the study declared %d. The interval is widened as for %[1]d looks; the earlier ones spent more than their share, so the chance of a wrong verdict at some look exceeds the stated one.", g.Looks, d.Analysis.Looks)
-	return warnings
+	warnings.add(d.outdated(), "The study was run by an earlier forkgap, and can gain no rollouts. Since then, %s.", newRules)
+	return append(warnings, g.Health.warnings()...)
 }
 
 // ReadGates reads gates.json in a study's folder. If there is none, the error

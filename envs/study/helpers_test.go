@@ -26,6 +26,9 @@ func toyStudy(d *toy.Driver, change func(*study.Plan)) *study.Study {
 	return &study.Study{Plan: p, Driver: d, NewAgent: func(context.Context, string) (envs.Agent, error) { return &toy.Agent{Driver: d}, nil }}
 }
 
+// deterministic declares what is true of a toy without luck.
+func deterministic(p *study.Plan) { p.Analysis.Deterministic = true }
+
 func run(t *testing.T, s *study.Study, dir string, opt study.Options) *study.Gates {
 	t.Helper()
 	g, err := s.Run(t.Context(), dir, opt)

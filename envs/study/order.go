@@ -49,44 +49,32 @@ func (d *design) trialInTurn(deployment *Deployment, keys keyList, i int) *bank.
 // A branch that failed is tried again by a later run, and so is later than its siblings.
 // Once, that is noise. If it has happened to one macro in two replicates, or in its only
 // one, drift could pass for an effect of that macro, and these replicates are redone whole.
-func (d *design) stale(p *bank.Point, branches []bank.Branch) (map[bank.Cell]int, error) {
-	rounds, latest, earliest := map[bank.Cell]int{}, map[int]int{}, map[int]int{}
-	for _, b := range branches {
-		if b.Error != "" || !d.competes(b.Action) {
-			continue
+func stale(p *bank.Point, rollouts []rollout) map[bank.Cell]int {
+	earliest, latest := map[int]int{}, map[int]int{} // The rounds in each replicate.
+	for _, r := range rollouts {
+		if first, ok := earliest[r.Replicate]; !ok || r.vitals.Round < first {
+			earliest[r.Replicate] = r.vitals.Round
 		}
-		v, err := readVitals(b.Health)
-		if err != nil {
-			return nil, err
-		}
-		if first, ok := earliest[b.Replicate]; !ok || v.Round < first {
-			earliest[b.Replicate] = v.Round
-		}
-		rounds[b.Cell], latest[b.Replicate] = v.Round, max(latest[b.Replicate], v.Round)
+		latest[r.Replicate] = max(latest[r.Replicate], r.vitals.Round)
 	}
-
-	late := map[string]int{}
-	for cell, round := range rounds {
-		if round > earliest[cell.Replicate] {
-			late[cell.Action]++
+	lateIn := map[string][]int{}
+	for _, r := range rollouts {
+		if r.vitals.Round > earliest[r.Replicate] {
+			lateIn[r.Action] = append(lateIn[r.Action], r.Replicate)
 		}
 	}
-	stale := map[bank.Cell]int{}
-	for name, n := range late {
-		if n < min(2, len(latest)) || p.Layer == bank.Pilot {
+	cells := map[bank.Cell]int{}
+	for _, replicates := range lateIn {
+		if len(replicates) < min(2, len(latest)) || p.Layer == bank.Pilot {
 			continue
 		}
-		for cell, round := range rounds {
-			if r := cell.Replicate; round < latest[r] && rounds[bank.Cell{Action: name, Replicate: r}] > earliest[r] {
-				stale[cell] = latest[r]
+		for _, r := range rollouts {
+			if slices.Contains(replicates, r.Replicate) && r.vitals.Round < latest[r.Replicate] {
+				cells[r.Cell] = latest[r.Replicate]
 			}
 		}
 	}
-	return stale, nil
-}
-
-func (d *design) competes(name string) bool {
-	return slices.ContainsFunc(d.Actions, func(a action) bool { return a.Name == name && a.competes() })
+	return cells
 }
 
 // markRerun notes the round of a branch that is run again, and makes room for it.

@@ -18,6 +18,7 @@ type folder struct {
 	design // The latest version.
 	bank   *bank.Bank
 	dir    string
+	warn   func(text string) // Set once a study has been registered to run.
 
 	versions []bank.Version
 	designs  []design
@@ -75,6 +76,7 @@ func (f *folder) register(u *setup, opt Options) (err error) {
 	if err := f.load(); err != nil {
 		return err
 	}
+	f.warn = u.warn
 	change := ""
 	if len(f.versions) > 0 {
 		var r *revision

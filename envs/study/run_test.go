@@ -20,7 +20,7 @@ import (
 // mends two of them, so the headroom is a third.
 func TestOutcomesAreThoseWorkedOutByHand(t *testing.T) {
 	dir, d := t.TempDir(), &toy.Driver{Tasks: 80}
-	g := run(t, toyStudy(d, nil), dir, study.Options{})
+	g := run(t, toyStudy(d, deterministic), dir, study.Options{})
 	mends := map[toy.Trap][]string{
 		toy.Dropped: {"retry", "reground", "escalation", "native"},
 		toy.Slow:    {"wait", "wait_8s", "native"},

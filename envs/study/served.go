@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/forkgap/forkgap/internal/bank"
 )
@@ -20,8 +21,10 @@ type watch struct {
 	// round is this run's number for the branches that it tries again.
 	round int
 
-	// mute counts each agent's latest episodes in a row that had no usable reply.
-	mute map[string]int
+	// outages holds the errors of each agent's latest episodes, while all were outages of its model.
+	outages map[string][]string
+
+	pilotChecked, earlyChecked bool // For copies.
 }
 
 type modelSlot struct{ caller, requested string }
@@ -31,7 +34,7 @@ func (r *runner) recall() error {
 	if r.watch.models != nil {
 		return nil
 	}
-	r.watch = watch{models: map[modelSlot]string{}, round: 1, mute: map[string]int{}}
+	r.watch.models, r.watch.round, r.watch.outages = map[modelSlot]string{}, 1, map[string][]string{}
 	return r.bank.EachHealth(func(record json.RawMessage) error {
 		v, err := readVitals(record)
 		r.watch.round = max(r.watch.round, v.Round+1)
@@ -42,9 +45,13 @@ func (r *runner) recall() error {
 // vet comes before a result is stored. It stops the run at one that another model served,
 // so that a bank never holds two, whichever worker or run they came from.
 func (r *runner) vet(res result) error {
+	if err := r.recall(); err != nil {
+		return err
+	}
 	var record json.RawMessage
 	switch {
 	case res.Episode != nil:
+		r.watch.noteEpisode(res.Episode, res.job.Again)
 		record = res.Episode.Health
 	case res.Trial != nil:
 		record = res.Trial.Health
@@ -55,21 +62,10 @@ func (r *runner) vet(res result) error {
 		return nil
 	}
 	v, err := readVitals(record)
-	if err = cmp.Or(err, r.recall()); err != nil {
+	if err = cmp.Or(err, r.admitModels(v.Served)); err != nil || res.Branch == nil {
 		return err
 	}
-	if err := r.admitModels(v.Served); err != nil {
-		return err
-	}
-	switch {
-	case res.Branch != nil:
-		return r.markRerun(res.job.Batch, res.Branch, v)
-	case res.Episode != nil && v.mute():
-		r.watch.mute[res.Episode.Agent]++
-	case res.Episode != nil:
-		r.watch.mute[res.Episode.Agent] = 0
-	}
-	return nil
+	return r.markRerun(res.job.Batch, res.Branch, v)
 }
 
 // admitModels refuses a model other than the first that answered the same requests.
@@ -111,11 +107,19 @@ func (d *design) modelName(name string) string {
 	return name
 }
 
-// checkMute stops a run in which an agent's model no longer says anything usable.
-func (r *runner) checkMute(k bank.Key) error {
-	if n := r.watch.mute[k.Agent]; n >= hopeless {
-		return fmt.Errorf("%s got no usable reply in %d episodes in a row, so the run was stopped; forkgap doctor shows what its model answers. "+
-			"Fix the server and run the same command, or change the agent's settings and start a new folder", agentTitle(k.Agent), n)
+// noteEpisode counts outages. An episode that had failed before may do so for reasons of its own.
+func (w *watch) noteEpisode(e *bank.Episode, again bool) {
+	if e.Error == "" {
+		delete(w.outages, e.Agent)
+	} else if !again && strings.HasSuffix(e.Error, outageRemedy) {
+		w.outages[e.Agent] = append(w.outages[e.Agent], e.Error)
+	}
+}
+
+// checkOutage stops a run in which one agent's model is out of order, although other work succeeds.
+func (w *watch) checkOutage(agent string) error {
+	if errs := w.outages[agent]; len(errs) >= hopeless {
+		return fmt.Errorf("%d episodes in a row %s; nothing is lost, so fix that and run the same command", len(errs), errs[len(errs)-1])
 	}
 	return nil
 }

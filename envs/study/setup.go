@@ -43,7 +43,7 @@ type Study struct {
 	// cap and the prices in its connection.
 	Models []Part
 
-	// Warn, if set, is told of what a person should know about spending, from any goroutine.
+	// Warn, if set, is told of what a person should know at once, from any goroutine.
 	Warn func(text string)
 
 	// Simulated names the agents that call no model, and make up their costs. Results
@@ -122,6 +122,7 @@ type setup struct {
 	newAgent func(ctx context.Context, name string) (envs.Agent, error)
 	kit      *recovery.Kit
 	inCharge func(Trial) recovery.Policy
+	warn     func(text string)
 	arms     []Arm
 	offered  map[string]envs.Task // Every task of the environment, chosen or not.
 }
@@ -139,7 +140,10 @@ func (s *Study) setUp(ctx context.Context) (*setup, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the environment cannot list its tasks: %w", err)
 	}
-	u := &setup{design: design{Plan: s.Plan}, driver: s.Driver, newAgent: s.NewAgent, inCharge: s.InCharge}
+	u := &setup{design: design{Plan: s.Plan}, driver: s.Driver, newAgent: s.NewAgent, inCharge: s.InCharge, warn: s.Warn}
+	if u.warn == nil {
+		u.warn = func(string) {}
+	}
 	u.frozen = frozen{Environment: info, Recovery: recovery.Version, Features: recovery.FeatureNames(), Simulated: s.Simulated}
 	if s.Versions != nil {
 		if u.Versions, err = s.Versions(ctx); err != nil {

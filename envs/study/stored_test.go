@@ -79,9 +79,21 @@ func TestAStoredStudyOpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := toyStudy(&toy.Driver{Tasks: 8, Luck: 0.3}, nil)
-	s.Plan, plan.Seeds = plan, plan.Seeds+1
-	if g := run(t, s, dir, study.Options{Amend: true}); g.Counts.Branches <= stored.Counts.Branches || g.Counts.FailedBranches+g.Counts.Replayed > 0 || g.Counts.PilotPoints != stored.Counts.PilotPoints {
-		t.Errorf("extending it gave %+v", g.Counts)
+	s.Plan = plan
+	if g := run(t, s, dir, study.Options{}); g.OutcomesDigest != stored.OutcomesDigest || !strings.Contains(fmt.Sprint(g.Warnings), "can gain no rollouts") {
+		t.Errorf("running it again gave %+v", g)
+	}
+	d, _ := deploy(t, s, dir, study.DeployOptions{Arms: toyArms()})
+	if !strings.Contains(fmt.Sprint(d.Warnings), "earlier forkgap") {
+		t.Errorf("deploying it warned of %q", d.Warnings)
+	}
+
+	plan.Seeds++
+	if _, err := s.Run(t.Context(), dir, study.Options{Amend: true}); !errors.Is(err, study.ErrInput) || !strings.Contains(err.Error(), "would differ from its stored ones") {
+		t.Errorf("extending it gave %v", err)
+	}
+	if g, err := study.Export(t.Context(), dir, out); err != nil || g.OutcomesDigest != stored.OutcomesDigest || len(g.Amendments) != len(stored.Amendments) {
+		t.Errorf("after the refusal, the bank gives %+v, %v", g, err)
 	}
 }
 

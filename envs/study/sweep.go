@@ -91,7 +91,7 @@ func (s *sweep) next() (*job, error) {
 			return nil, err
 		} else if !stored && !s.storedOnly {
 			s.collecting++
-			return &job{Episode: &key, Again: failed}, nil
+			return &job{Episode: &key, Again: failed}, s.checkCopies()
 		}
 		if err := s.admit(key); err != nil {
 			return nil, err
@@ -101,7 +101,7 @@ func (s *sweep) next() (*job, error) {
 	}
 	j := s.queue[0]
 	s.queue = s.queue[1:]
-	return j, nil
+	return j, s.checkCopies()
 }
 
 func (s *sweep) ended(j *job) error {
@@ -110,7 +110,7 @@ func (s *sweep) ended(j *job) error {
 	} else if b != nil {
 		return nil
 	}
-	if err := s.checkMute(*j.Episode); err != nil {
+	if err := s.watch.checkOutage(j.Episode.Agent); err != nil {
 		return err
 	}
 	s.collecting--
@@ -144,10 +144,11 @@ func (s *sweep) enqueue(p *bank.Point, home place, retry bool) error {
 	if err = cmp.Or(err, s.recall()); err != nil {
 		return err
 	}
-	b := &batch{Point: *p, Release: p.Held && (!s.adapts(p) || p.DeepenP > 0)}
-	if b.rounds, err = s.stale(p, branches); err != nil {
+	rollouts, err := s.rollouts(branches)
+	if err != nil {
 		return err
 	}
+	b := &batch{Point: *p, Release: p.Held && (!s.adapts(p) || p.DeepenP > 0), rounds: stale(p, rollouts)}
 	stored := map[bank.Cell]bool{}
 	for _, branch := range branches {
 		if stored[branch.Cell] = true; branch.Error != "" {

@@ -72,7 +72,7 @@ const longStreak = 3
 // costs the agent a step.
 func (v *vitals) ill() bool {
 	bad := v.Unusable()
-	return v.Streak >= longStreak || bad >= 2 && 2*bad >= v.Total || v.mute()
+	return v.Streak >= longStreak || bad >= longStreak && 2*bad >= v.Total || v.mute()
 }
 
 // mute reports whether there were replies, and none was usable.
@@ -136,13 +136,19 @@ func (m *monitor) hear(r envs.Reply) {
 
 func agentTitle(name string) string { return fmt.Sprintf("agent %q", name) }
 
-// record returns what is to be stored. A streak of empty replies is an outage of the
-// server and no failure of the agent, so it is an error, and gives missing data.
+// outageRemedy ends the error of a rollout whose model was out of order.
+const outageRemedy = "check its server, and see what it answers with forkgap doctor"
+
+// record returns what is to be stored. A streak of empty replies, or a rollout without one
+// usable reply, is an outage and no failure of the agent. So it gives missing data, which
+// the next run tries again.
 func (m *monitor) record() (json.RawMessage, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.outage != "" {
-		return nil, fmt.Errorf("the model of %s gave %d empty replies in a row; check its server's log", m.outage, longStreak)
+		return nil, fmt.Errorf("the model of %s gave %d empty replies in a row; %s", m.outage, longStreak, outageRemedy)
+	} else if m.mute() && m.Total >= longStreak {
+		return nil, fmt.Errorf("the model of %s gave no usable reply, as all were cut or unreadable; %s", agentTitle(m.agent), outageRemedy)
 	}
 	return json.Marshal(m.vitals)
 }
@@ -166,7 +172,7 @@ func monitored(macro recovery.Macro) recovery.Macro {
 			m.mu.Lock()
 			defer m.mu.Unlock()
 			left := x.Left()
-			starved := m.Unusable() > unusable || min(left.Calls, left.Tokens) < 0
+			starved := m.Unusable() > unusable || errors.Is(err, envs.ErrNoRecord) || min(left.Calls, left.Tokens) < 0
 			m.Failure = &macroFailure{macro.Name, failureReason(err), starved}
 		}
 		return err

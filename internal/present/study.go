@@ -41,6 +41,7 @@ func StudyText(w io.Writer, s Study) error {
 	p.say("Gates:")
 	p.gates(g.Gates)
 	p.accuracy(g)
+	p.health(g, s.Gap)
 	if s.Pilot != nil {
 		p.pilotAnswers(s.Pilot, g)
 	}

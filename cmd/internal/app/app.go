@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/forkgap/forkgap/envs"
+	"github.com/forkgap/forkgap/envs/bridge"
 	"github.com/forkgap/forkgap/envs/recovery"
 	"github.com/forkgap/forkgap/envs/study"
 )
@@ -62,6 +63,7 @@ type assembly struct {
 
 	closers  []io.Closer
 	versions map[string]func(context.Context) (string, error) // See [study.Study.Versions].
+	programs map[string]*bridge.Program
 }
 
 // path returns where a path in the study file leads.
@@ -106,7 +108,8 @@ func newAssembly(plan *study.Plan, site Site) *assembly {
 		site.Warn = func(string) {}
 	}
 	a := &assembly{Site: site, plan: plan, makers: map[string]agentMaker{}, versions: map[string]func(context.Context) (string, error){}}
-	a.study = study.Study{Plan: plan, Kit: recovery.DefaultKit(), Versions: a.readVersions, Warn: site.Warn}
+	a.programs = map[string]*bridge.Program{}
+	a.study = study.Study{Plan: plan, Kit: recovery.DefaultKit(), Versions: a.readVersions, Code: a.readCode, Warn: site.Warn}
 	a.study.NewAgent = func(ctx context.Context, name string) (envs.Agent, error) { return a.makers[name](ctx) }
 	return a
 }

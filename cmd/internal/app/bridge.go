@@ -85,17 +85,30 @@ func addBridgedParts(ctx context.Context, a *assembly, part study.Part, kit *rec
 	return nil
 }
 
+// readCode returns the fingerprint of every program.
+func (a *assembly) readCode(ctx context.Context) (code map[string]study.Fingerprint, err error) {
+	code = map[string]study.Fingerprint{}
+	for _, name := range slices.Sorted(maps.Keys(a.programs)) {
+		if code[name], err = a.programs[name].Fingerprint(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return code, nil
+}
+
 // bridge returns the program of a part, which the study will close.
 func (a *assembly) bridge(part study.Part, name string) (*bridge.Program, error) {
 	var settings struct {
 		Command []string       `yaml:"command"`
 		Options map[string]any `yaml:"options"`
+		Watch   []string       `yaml:"watch"`
 	}
 	connection := struct {
-		Program string            `yaml:"program"`
-		Env     map[string]string `yaml:"env"`
-		Timeout time.Duration     `yaml:"timeout"`
-		Log     string            `yaml:"log"`
+		Program   string            `yaml:"program"`
+		Env       map[string]string `yaml:"env"`
+		Timeout   time.Duration     `yaml:"timeout"`
+		Log       string            `yaml:"log"`
+		Unwatched []string          `yaml:"unwatched"`
 
 		// The study reads these two.
 		Cap    map[string]any `yaml:"cap"`
@@ -117,8 +130,10 @@ func (a *assembly) bridge(part study.Part, name string) (*bridge.Program, error)
 	settings.Command[0] = a.program(cmp.Or(connection.Program, settings.Command[0]))
 	opt := bridge.Options{
 		Name: name, Command: settings.Command, Dir: a.Origin, Env: variables(connection.Env), Settings: settings.Options, Timeout: connection.Timeout,
+		Watch: settings.Watch, Unwatched: connection.Unwatched,
 	}
 	if connection.Log != "" {
+		opt.Unwatched = append(opt.Unwatched, connection.Log)
 		log, err := os.OpenFile(a.path(connection.Log), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 		if err != nil {
 			return nil, part.Errorf("connection.log", "%v; a log's path starts from the study file's folder", err)
@@ -129,6 +144,6 @@ func (a *assembly) bridge(part study.Part, name string) (*bridge.Program, error)
 	if err != nil {
 		return nil, part.Errorf("settings", "%v", err)
 	}
-	a.closers = append(a.closers, p)
+	a.closers, a.programs[name] = append(a.closers, p), p
 	return p, nil
 }

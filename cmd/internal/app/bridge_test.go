@@ -54,14 +54,14 @@ class Mine(Shopper):
 forkgap.serve(agent=Mine)
 `
 
-func runBridged(t *testing.T, text, origin, dir string, workers int) (*study.Gates, *outcome.Table, error) {
+func runBridged(t *testing.T, text, origin, dir string, opt study.Options) (*study.Gates, *outcome.Table, error) {
 	t.Helper()
 	s, err := assemble(text, origin)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	gates, err := s.Run(t.Context(), dir, study.Options{Workers: workers})
+	gates, err := s.Run(t.Context(), dir, opt)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,7 +72,7 @@ func runBridged(t *testing.T, text, origin, dir string, workers int) (*study.Gat
 func TestAStudyInPython(t *testing.T) {
 	text, origin := bridged(t, shopper)
 	whole, broken := t.TempDir(), t.TempDir()
-	gates, table, err := runBridged(t, text, origin, whole, 2)
+	gates, table, err := runBridged(t, text, origin, whole, study.Options{Workers: 2})
 	if err != nil || !gates.Passed {
 		t.Fatalf("the gates are %+v, %v", gates, err)
 	}
@@ -99,7 +99,7 @@ func TestAStudyInPython(t *testing.T) {
 	}
 	cursed := table.Points[0].Task
 	rewrite("# hook", fmt.Sprintf(`if turn.alert.before.elements[0].id in AISLES[%q]: print("out of memory"); os._exit(3)`, strings.TrimSuffix(cursed, "-3")))
-	_, holed, err := runBridged(t, text, origin, broken, 1)
+	_, holed, err := runBridged(t, text, origin, broken, study.Options{Workers: 1})
 	if err != nil || len(holed.Rows) != len(table.Rows) {
 		t.Fatal(err, "or another number of rows")
 	}
@@ -118,11 +118,14 @@ func TestAStudyInPython(t *testing.T) {
 	}
 
 	rewrite(`"1"`, `"2"`)
-	if _, _, err := runBridged(t, text, origin, broken, 1); !errors.Is(err, study.ErrInput) || !strings.Contains(err.Error(), "mine") {
+	if _, _, err := runBridged(t, text, origin, broken, study.Options{Workers: 1}); !errors.Is(err, study.ErrInput) || !strings.Contains(err.Error(), "mine") {
 		t.Errorf("another version of the agent gave %v", err)
 	}
 	rewrite("", "")
-	_, _, err = runBridged(t, text, origin, broken, 1)
+	gates, _, err = runBridged(t, text, origin, broken, study.Options{Workers: 1, SameResults: "it fixes a crash"})
+	if err != nil || len(gates.Amendments) != 1 || !strings.Contains(gates.Amendments[0], `(mine.py) was edited, and declared to change no result: "it fixes a crash"`) {
+		t.Fatalf("the declared edit gave %+v, %v", gates, err)
+	}
 	want, _ := os.ReadFile(filepath.Join(whole, "outcomes.csv"))
 	if got, _ := os.ReadFile(filepath.Join(broken, "outcomes.csv")); err != nil || string(got) != string(want) {
 		t.Errorf("once the crash is cured, the table differs from that of a whole run: %v", err)

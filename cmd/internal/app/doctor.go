@@ -68,6 +68,7 @@ func (d *doctor) take(ctx context.Context, s step) error {
 func (d *doctor) takeApart(ctx context.Context, s step) error {
 	own, kit := *d.assembly, *d.study.Kit
 	own.closers, own.versions, own.study.Kit, kit.Macros = slices.Clone(own.closers), maps.Clone(own.versions), &kit, slices.Clone(kit.Macros)
+	own.programs = maps.Clone(own.programs)
 	answered, err := d.within(ctx, func(ctx context.Context) error { return s.add(ctx, &own) })
 	if answered {
 		d.closers = own.closers

@@ -20,6 +20,7 @@ adaptive: false                # Give every point 3, and a random few 4 times `r
 alerts: 1                      # Alerts to fork in an episode. Only the first enters the verdict.
 branch_steps: 0                # A common cap on a rollout; 0 is what its task has left.
 trajectories: 3                # Replicates whose every step is kept in the bank.
+budget: {}                     # The most to spend in all, such as {calls: 50000, money: 200}. Also steps, tokens.
 
 recovery:
   macros: [continue, retry, reground, wait, dismiss, back, replan]
@@ -68,7 +69,9 @@ analysis:
   # go_lower: 3                # and a lower end above this, which follows kill unless given.
   kill: 3                      # Kill needs an upper end below this.
   level: 0.95
-  task_cap: 0.8                # The most headroom that one task is assumed to hold.
+  task_cap: 1                  # The most headroom that one task can hold. Less than 1 is an assumption.
+  resample: task               # The verdict is about new tasks like these. With seed, about these tasks.
+  # deterministic: true        # Declares that a rerun cannot differ. One replicate then suffices.
   looks: 1                     # Verdicts that you will take as the study grows.
   main_strata: [agent, benchmark]  # Each of their values must earn a Kill. Also app, family.
   lambda: 0.005                # The price of a step, where a success is worth 1.

@@ -1,6 +1,7 @@
 """Tells a study of the replies that a program got from models."""
 
-from typing import Literal, get_args
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
 
 from forkgap import _wire
 
@@ -28,3 +29,18 @@ def report_reply(
         raise ValueError(f'the flaw is {flaw!r}; give "empty", "cut" or "unreadable", or none for a usable reply')
     reply = {"model": model, "provider": provider, "fingerprint": fingerprint, "requested": requested, "flaw": flaw}
     _wire.attach("replies", {key: str(value) for key, value in reply.items() if value})
+
+
+def report_completion(body: Mapping[str, Any], text: object, *, requested: str, readable: bool = True) -> None:
+    """Report the body of a chat completion, whose text the agent could read or not."""
+    reasons = [choice.get("finish_reason") for choice in body.get("choices") or [] if isinstance(choice, Mapping)]
+    cut = "length" in reasons
+    empty = isinstance(text, str | None) and not (text or "").strip() and "tool_calls" not in reasons
+    flaw: Flaw = "" if readable and not empty else "cut" if cut else "empty" if empty else "unreadable"
+    report_reply(
+        model=body.get("model") or body.get("model_version"),
+        provider=body.get("provider"),
+        fingerprint=body.get("system_fingerprint"),
+        requested=requested,
+        flaw=flaw,
+    )

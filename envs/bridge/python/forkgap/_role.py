@@ -5,7 +5,10 @@ import abc
 
 class Served(abc.ABC):  # noqa: B024
     version: str = ""
-    """Set it, and change it whenever results could change. A study refuses to go on under another."""
+    """Set it, and change it whenever results could change. A study refuses to go on under another.
+
+    An edit of your own files is noticed without it. It is for all else, such as a library or a model's weights.
+    """
 
     def close(self) -> None:  # noqa: B027
         """Optional: free what this holds. It has a few seconds."""

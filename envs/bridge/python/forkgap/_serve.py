@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from forkgap import _agent, _codec, _environment, _judge, _parts, _wire
+from forkgap import _agent, _codec, _environment, _judge, _parts, _sources, _wire
 from forkgap._role import Served
 
 _ROLES: dict[str, tuple[type[Served], Callable[[Any], tuple[_wire.Json, _wire.Handlers]]]] = {
@@ -43,6 +43,7 @@ def serve(
         made.append(served)
         description, handlers = bind(served)
         description = {"role": role, "version": _codec.encode(str, served.version, "version"), **description}
+        description["sources"] = _sources.sources(served)
         return {"describe": lambda _: description, **handlers}
 
     def close() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
 from typing import Any
 
+from forkgap._replies import report_completion
 from forkgap._types import Cost
 from forkgap.androidworld._stage import Broken, Step
 from forkgap.androidworld._upstream import replaced
@@ -33,24 +34,26 @@ class Models:
     def watching(self, step: Step) -> Iterator[None]:
         self._asked = 0
         with contextlib.ExitStack() as stack:
+            owners = [id(owner) for owner, _ in self._functions]
             for owner, name in self._functions:
-                stack.enter_context(replaced(owner, name, self._watched(getattr(owner, name), name, step)))
+                label = f"model {owners.index(id(owner)) + 1}"  # An agent may have several.
+                stack.enter_context(replaced(owner, name, self._watched(getattr(owner, name), name, label, step)))
             yield
 
-    def _watched(self, function: Callable[..., Any], name: str, step: Step) -> Callable[..., Any]:
+    def _watched(self, function: Callable[..., Any], name: str, label: str, step: Step) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
             if self._inside:
                 return function(*args, **kwargs)
             if self._asked == len(step.replies):
                 if not step.screens[-1].screenshot and _shows_images(name, args, kwargs):
                     raise Broken("the agent shows its model the screen; set screenshots: true for it in the study file")
-                step.replies.append(self._ask(function, args, kwargs))
+                step.replies.append(self._ask(function, label, args, kwargs))
             self._asked += 1
             return step.replies[self._asked - 1]
 
         return call
 
-    def _ask(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def _ask(self, function: Callable[..., Any], label: str, args: Any, kwargs: Any) -> Any:
         self._inside = True
         self._calls += 1
         start = monotonic()
@@ -63,6 +66,7 @@ class Models:
             self._millis += round(1000 * (monotonic() - start))
         if not (isinstance(reply, tuple) and len(reply) == 3):
             self._tokens += _tokens(_body(reply))
+            report_completion(_body(reply), reply, requested=label)
             return reply
         text, safe, raw = reply
         if raw is None and text == _FAILED:  # After an action, the agent would remember that as what happened.
@@ -70,6 +74,7 @@ class Models:
         # A raw response holds its request, and so the key.
         body = None if raw is None else _body(raw) or {"text": text}
         self._tokens += _tokens(body or {})
+        report_completion(body or {}, text, requested=label)
         return text, safe, body
 
 

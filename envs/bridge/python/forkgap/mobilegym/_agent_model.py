@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 import forkgap
+from forkgap._replies import report_completion
 
 # No retry cures these: a wrong key, no credit, no access, and a wrong address or model.
 _FATAL = (401, 402, 403, 404)
@@ -18,7 +19,7 @@ class Model:
         # Both clients retry unseen, so requests are counted beneath them.
         http = self._openai.DefaultHttpxClient(event_hooks={"request": [self._count]})
         client._client = client._client.with_options(http_client=http)
-        self._client = client
+        self._client, self._name = client, model
         self.begin("", None)
 
     def __getattr__(self, name: str) -> Any:
@@ -28,6 +29,13 @@ class Model:
         """Start one decision's count. Its requests carry the note and the seed."""
         self._note, self._seed = note, seed
         self.calls = self.tokens = self.reply_tokens = self._chats = 0
+        self._latest: Any = None  # The reply that is yet to be reported.
+
+    def report(self, *, readable: bool) -> None:
+        """Report the latest reply, once it is known whether the agent could read it."""
+        if reply := self._latest:
+            report_completion(reply.raw or {}, reply.content, requested=self._name, readable=readable)
+        self._latest = None
 
     def _count(self, _: object) -> None:
         self.calls += 1
@@ -37,6 +45,7 @@ class Model:
         if self._seed is not None:
             args["seed"] = (self._seed + self._chats) % 2**31
         self._chats += 1
+        self.report(readable=True)  # Of an agent that asks twice, only the last reply is judged.
         try:
             result = self._client.chat(messages=with_note(messages, self._note), args=args)
         except self._openai.APIStatusError as error:
@@ -48,6 +57,7 @@ class Model:
             raise forkgap.Stop("the model's server reports no usage, so tokens cannot be counted; make it report them")
         self.reply_tokens = usage["completion_tokens"]
         self.tokens += usage["prompt_tokens"] + self.reply_tokens
+        self._latest = result
         return result
 
 

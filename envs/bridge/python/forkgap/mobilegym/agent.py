@@ -135,11 +135,13 @@ class Agent(forkgap.Agent):
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             if all(frame.name != "parse_response" for frame in traceback.extract_tb(error.__traceback__)):
                 raise
+            self._model.report(readable=False)
             return Decision(_agent_actions.MALFORMED, cost=self._cost(start))
         if chosen.is_info and inner.config.info_reply:
             reply = inner.config.info_reply
             inner.add_user_comment(reply(chosen.data.get("value", "")) if callable(reply) else str(reply))
         action = _agent_actions.convert(chosen.action_type.value, chosen.data, turn.screen, self._apps)
+        self._model.report(readable=action != _agent_actions.MALFORMED)
         return Decision(action, cost=self._cost(start))
 
     def replan(self, turn: Turn, max_tokens: int) -> Plan:
@@ -157,7 +159,9 @@ class Agent(forkgap.Agent):
             messages=[{"role": "user", "content": [image, {"type": "text", "text": prompt}]}],
             args={**inner.config.model_args, "max_tokens": max_tokens},
         )
-        return Plan(_record(reply.content), cost=self._cost(start))
+        record = _record(reply.content)
+        self._model.report(readable=record is not None)
+        return Plan(record, cost=self._cost(start))
 
 
 def _screenshot(screen: Observation) -> bytes:

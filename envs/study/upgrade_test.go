@@ -1,0 +1,45 @@
+package study_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/forkgap/forkgap/envs/internal/toy"
+	"github.com/forkgap/forkgap/envs/study"
+)
+
+func storedDeployment(t *testing.T) string {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/deployed-v1")); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestAnOldDeploymentThatGrowsIsRunAnew(t *testing.T) {
+	s, opt := toyStudy(&toy.Driver{Tasks: 4}, nil), study.DeployOptions{Arms: toyArms(), Seeds: 2}
+	fresh, _ := deploy(t, s, t.TempDir(), opt)
+	dir := storedDeployment(t)
+	for range 2 {
+		d, _ := deploy(t, s, dir, opt)
+		if d.EpisodesDigest != fresh.EpisodesDigest || !strings.Contains(fmt.Sprint(d.Warnings), "run anew") || d.Arms[0].EarlierVersions > 0 {
+			t.Errorf("the deployment is %+v", d)
+		}
+	}
+}
+
+// That folder's study was registered, and has no episode yet. Its task cap is the old default.
+func TestAnOldStudyWithoutEpisodesGoesOn(t *testing.T) {
+	s, dir := toyStudy(&toy.Driver{Tasks: 4}, nil), storedDeployment(t)
+	g := run(t, s, dir, study.Options{})
+	if !g.Finished || g.Counts.Branches == 0 || g.Rule.TaskCap != 0.8 || len(g.Amendments) != 1 || !strings.Contains(g.Amendments[0], "upgraded") {
+		t.Errorf("the gates are %+v", g)
+	}
+	s.Plan.Analysis.TaskCap = 0.5
+	if _, err := s.Run(t.Context(), dir, study.Options{}); !errors.Is(err, study.ErrInput) {
+		t.Errorf("another task cap gave %v", err)
+	}
+}
