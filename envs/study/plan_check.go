@@ -90,5 +90,6 @@ func (p *Plan) checkParts() error {
 			return a.Errorf("name", "the agent name %q is empty, padded or repeated; give each agent its own", a.Name)
 		}
 	}
-	return nil
+	_, err := p.rules(nil)
+	return err
 }

@@ -43,6 +43,7 @@ func TestBadStudyFilesNameTheirLine(t *testing.T) {
 		"analysis: {level: 95}":                           "such as 0.95",
 		"analysis: {resample: task-seed}":                 "s.yaml:2: analysis.resample is",
 		"budget: {calls: -1}":                             "s.yaml:2: the budget is negative",
+		"budget: {money: 5}":                              `s.yaml:1: budget.money cannot be kept, since agent "a" has no prices`,
 		"budget: {dollars: 5}":                            "use one of steps, calls, tokens, money",
 		"forkgap_format: 2\nnews: 1":                      "upgrade",
 		"---\nseeds: 2":                                   "second document",

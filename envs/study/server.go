@@ -58,7 +58,7 @@ func (s *Study) Serve(ctx context.Context, opt ServeOptions) (*Server, error) {
 	if err = cmp.Or(err, how.complete(u)); err != nil {
 		return nil, err
 	}
-	rules, err := s.rules()
+	rules, err := s.Plan.rules(s.Models)
 	if err != nil {
 		return nil, err
 	}

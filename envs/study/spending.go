@@ -57,13 +57,12 @@ type spender struct {
 	account string
 }
 
-func (s *Study) spenders() []spender {
-	p := s.Plan
+func (p *Plan) spenders(models []Part) []spender {
 	list := []spender{{p.Environment, spend.Environment}}
 	for _, part := range p.Agents {
 		list = append(list, spender{part, agentAccount(part.Name)})
 	}
-	for _, part := range s.Models {
+	for _, part := range models {
 		list = append(list, spender{part, "model/" + part.Name})
 	}
 	for _, part := range p.Recovery.Parts {
@@ -78,9 +77,9 @@ func (s *Study) spenders() []spender {
 func agentAccount(name string) string { return "agent/" + name }
 
 // rules returns the budget with each account's terms, and refuses a budget that cannot be kept.
-func (s *Study) rules() (*spend.Rules, error) {
-	rules := &spend.Rules{Budget: spend.Limits(s.Plan.Budget), Terms: map[string]spend.Terms{}}
-	for _, part := range s.spenders() {
+func (p *Plan) rules(models []Part) (*spend.Rules, error) {
+	rules := &spend.Rules{Budget: spend.Limits(p.Budget), Terms: map[string]spend.Terms{}}
+	for _, part := range p.spenders(models) {
 		t, err := part.terms(part.account)
 		switch other, shared := rules.Terms[part.account]; {
 		case err != nil:
@@ -117,7 +116,7 @@ type bookkeeping struct {
 
 // bookkeeping checks that a run can keep to its limits, and writes nothing.
 func (s *Study) bookkeeping(opt Options) (*bookkeeping, error) {
-	rules, err := s.rules()
+	rules, err := s.Plan.rules(s.Models)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package spend
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -36,14 +37,15 @@ func (l *Ledger) decide(h *hold) {
 		h.Spare, h.reply.Recalled = nil, true
 		if b := check(need, staying); b != nil {
 			b.need = need
-			l.refuse(h, b.explain)
+			l.refuse(h, l.explain(b))
 			return
 		} else if h.reply.Wait = mustWait || check(need, all) != nil; h.reply.Wait {
 			return
 		}
 	}
 
-	times := max(h.Times, 1)
+	times := cmp.Or(h.Times, l.paces[c.Account], 1)
+	l.paces[c.Account] = times
 	for times > 1 && (trial || check(need.times(times*advanceShare), all) != nil) {
 		times /= 2
 	}
@@ -168,7 +170,7 @@ func (l *Ledger) audit(s Statement) func(*Record) string {
 	spent := l.record.with(nil)
 	for _, name := range slices.Sorted(maps.Keys(s.Spent)) {
 		if b := spent.breach(name, l.terms[name].Cap, false); b != nil {
-			return b.explain
+			return l.explain(b)
 		}
 	}
 	return l.unpriced(nil)

@@ -18,12 +18,13 @@ type Ledger struct {
 	warn func(text string)
 
 	mu      sync.Mutex
-	record  *Record // Without what is reserved.
-	terms   map[string]Terms
+	record  *Record          // Without what is reserved.
+	terms   map[string]Terms // Nil outside a study's run.
 	holds   map[string]*hold // By purse.
 	blind   map[string]blind
-	used    bool // Something was spent since it was opened.
-	changed bool // Since it was written.
+	paces   map[string]int64 // By account: the times over that a claim was last asked for.
+	used    bool             // Something was spent since it was opened.
+	changed bool             // Since it was written.
 	closed  bool
 	heard   time.Time // The last statement.
 	warned  map[string]bool
@@ -54,7 +55,10 @@ func Open(dir string, rules *Rules, warn func(text string)) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{dir: dir, warn: warn, record: record, holds: map[string]*hold{}, blind: map[string]blind{}, warned: map[string]bool{}}
+	l := &Ledger{
+		dir: dir, warn: warn, record: record,
+		holds: map[string]*hold{}, blind: map[string]blind{}, paces: map[string]int64{}, warned: map[string]bool{},
+	}
 	if rules == nil {
 		return l, nil
 	}

@@ -168,3 +168,23 @@ func TestMoneyNeedsThePricesOfEarlierSpendingToo(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredBudgetBindsALedgerWithoutRules(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/v1")); err != nil {
+		t.Fatal(err)
+	}
+	l, err := Open(dir, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := l.Record().Total(), (Total{Steps: 12, Calls: 10, Tokens: 5000, Money: 0.04}); got != want {
+		t.Errorf("the record has %+v; want %+v", got, want)
+	}
+	ctx, _ := job(t.Context(), l, l.Line)
+	_, err = Reserve(ctx, Claim{Account: "agent/mine", Kind: Decision, Estimate: Amount{Calls: 1}, Request: true})
+	const want = "5,000 of its 5,400 tokens, and the next call could take 500 tokens; to go on, raise budget.tokens in the study file, and give that to forkgap run"
+	if !errors.Is(err, envs.ErrStop) || !strings.Contains(err.Error(), want) {
+		t.Errorf("it gave %v", err)
+	}
+}

@@ -48,6 +48,7 @@ type Statement struct {
 	Trials []string
 
 	// Claim, if set, is to be reserved, and if there is ample room, so many Times over.
+	// Zero means as many as were last asked for by any purse.
 	Claim *Claim
 	Times int64
 }

@@ -152,8 +152,10 @@ func (p *Purse) claim(ctx context.Context, c *Claim) error {
 // timesFor returns how many times over to claim, going by the pace of the last advance.
 func (p *Purse) timesFor(c *Claim) int64 {
 	last, ok := p.advances[c.Account]
-	if !ok || c.Request {
+	if c.Request {
 		return 1
+	} else if !ok {
+		return 0
 	}
 	growth := min(advanceSpan.Seconds()/time.Since(last.at).Seconds(), mostGrowth)
 	return min(max(int64(float64(last.times)*growth), 1), mostTimes)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/forkgap/forkgap/internal/phrase"
 )
@@ -24,8 +25,24 @@ func (t Total) String() string {
 	return fmt.Sprintf("%s, %s, %s and %s in money", steps, calls, tokens, money(t.Money))
 }
 
-// explain says what was spent, and how to go on.
-func (b *breach) explain(r *Record) string {
+// explain returns a function that says what was spent, and how to go on.
+func (l *Ledger) explain(b *breach) func(*Record) string {
+	who, key, where := Title(b.account), "connection.cap", "the study file"
+	if b.account == "" {
+		who, key = "the study", "budget"
+	}
+	if running := l.terms != nil; !running && b.account == "" {
+		where += ", and give that to forkgap run so that the folder records it"
+	} else if running && strings.HasPrefix(b.account, "model/") {
+		where = "the model's file"
+	}
+	return func(r *Record) string {
+		return fmt.Sprintf("%s has used %s; to go on, raise %s.%s in %s", who, b.used(r), key, b.key, where)
+	}
+}
+
+// used says how much of the limit is spent.
+func (b *breach) used(r *Record) string {
 	spent := r.totalOf(b.account)
 	var used string
 	switch b.key {
@@ -43,11 +60,7 @@ func (b *breach) explain(r *Record) string {
 	} else if b.need.Calls > 1 {
 		used += ", and the next piece of work could take " + phrase.Count(b.need.Calls, "call")
 	}
-	who, key := "the study", "budget"
-	if b.account != "" {
-		who, key = Title(b.account), "connection.cap"
-	}
-	return fmt.Sprintf("%s has used %s; to go on, raise %s.%s in the study file", who, used, key, b.key)
+	return used
 }
 
 func lacksPrices(name string, a Account) string {
