@@ -135,7 +135,9 @@ def _main(argv: Sequence[str] | None = None) -> int:
         try:
             result = convert(run, agent=args.agent)
             text = json.dumps(result, indent=1, allow_nan=False) + "\n"
-            _files.replace(output, text.encode(), "a conversion", force=args.force or _is_part_of(output, result))
+            _files.replace(
+                output, text.encode(), "a conversion", force=args.force, recognised=_is_part_of(output, result)
+            )
         except (Unreadable, _files.Occupied) as error:
             print(error, file=sys.stderr)
             return 2
