@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/safefile"
@@ -32,19 +31,6 @@ func Export(ctx context.Context, dir, out string) (*Gates, error) {
 		}
 		return f.publish(ctx, out)
 	})
-}
-
-// checkOwn refuses a folder with a table, unless one of some files beside it
-// shows that a study wrote it.
-func checkOwn(dir, table string, signs ...string) error {
-	exists := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	}
-	if exists(table) && !slices.ContainsFunc(signs, exists) {
-		return inputError("%s would be replaced; move it, or name another folder", filepath.Join(dir, table))
-	}
-	return nil
 }
 
 var errNoRows = errors.New("nothing has been forked")

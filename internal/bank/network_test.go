@@ -41,6 +41,9 @@ func TestOnANetworkAWriterSharesNoMemory(t *testing.T) {
 		want := len(read(t, dir).episodes)
 		exported := len(read(t, killed).episodes)
 		with(t, killed, Write, func(*Bank) error { return nil })
+		if left, _ := filepath.Glob(filepath.Join(killed, File+"-*")); left != nil {
+			t.Errorf("going on left %v", left)
+		}
 		if resumed := len(read(t, killed).episodes); exported != want || resumed != want || want == 0 {
 			t.Errorf("of %d episodes, a killed run kept %d and then %d", want, exported, resumed)
 		}

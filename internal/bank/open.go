@@ -128,7 +128,11 @@ func (b *Bank) identify(mode Mode) error {
 func (b *Bank) prepareToWrite() error {
 	if err := b.script("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"); err != nil {
 		return err
-	} else if b.format == Format {
+	}
+	if b.network != "" {
+		_ = os.Remove(b.path + "-shm") // A reader made it after a run was killed, and this writer would leave it.
+	}
+	if b.format == Format {
 		return b.keepChecksums()
 	}
 	layout := schema
