@@ -39,7 +39,7 @@ type Gates struct {
 	Review   *Review   `json:"second_verifier"`
 	Counts   Counts    `json:"counts"`
 
-	// Health is nil in the gates that an earlier forkgap wrote.
+	// Health is nil in the gates that an earlier forkgap wrote, unless their bank is beside them.
 	Health *Health `json:"health"`
 
 	Amendments []string `json:"amendments"`
@@ -206,6 +206,8 @@ func ReadGates(dir string) (*Gates, error) {
 	})
 	if err != nil {
 		return nil, err
+	} else if g.Health == nil {
+		g.addHealth(dir)
 	}
 	return g, nil
 }

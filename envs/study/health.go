@@ -13,7 +13,8 @@ type Health struct {
 	// Pilot is set if it counts the pilot instead, since nothing else has been forked.
 	Pilot bool `json:"pilot"`
 
-	// Unrecorded counts the rollouts of an earlier forkgap, which kept no record of health.
+	// Unrecorded counts the rollouts of an earlier forkgap, which kept no record of health,
+	// apart from those of simulated agents. The replies are then the totals of spending.json.
 	Unrecorded int `json:"unrecorded_rollouts"`
 
 	Agents []AgentHealth `json:"agents"`
@@ -56,6 +57,7 @@ type AgentHealth struct {
 	Macros []MacroHealth `json:"macros"`
 
 	failing map[bank.Key]bool // By point: whether nothing succeeded there.
+	models  []string          // Those that answered an earlier forkgap.
 }
 
 // MacroHealth is that of one macro under one agent.
@@ -110,6 +112,9 @@ func (f *folder) health(t *bank.Totals) (*Health, error) {
 		}
 		return f.countPoint(h, &p)
 	})
+	if err == nil && h.Unrecorded > 0 && !h.Pilot {
+		err = f.addSpending(h)
+	}
 	for i := range h.Agents {
 		h.Agents[i].conclude(keys)
 	}
@@ -204,7 +209,7 @@ func (f *folder) countPoint(h *Health, p *bank.Point) error {
 	uneven := map[string]float64{}
 	for _, r := range rollouts {
 		h.add(p.Agent, r.vitals, r.Calls)
-		if r.Health == nil {
+		if r.Health == nil && !slices.Contains(f.Simulated, p.Agent) {
 			h.Unrecorded++
 		}
 		m, outcome := a.macro(r.Action), f.outcome(&r.Branch)

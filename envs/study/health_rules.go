@@ -68,6 +68,8 @@ func (h *Health) faults(t estim.Thresholds) []string {
 			s.When(m.Uneven > limit && !everywhere, "For %s, unusable replies or a spent budget spoiled %s of the rollouts of %s where other macros were spared, and at most %s may. "+
 				"That can look like headroom. %s", agentTitle(a.Agent), percent(m.Uneven), m.Macro, percent(limit), m.remedy())
 		}
+		s.When(len(a.models) > 1, "By spending.json, %s was answered by the models %q, whose rollouts cannot be compared. Run the study in a new folder. "+
+			"If these are names of one model, run it again with --same-model NEW=OLD.", agentTitle(a.Agent), a.models)
 		s.When(a.Stale > limit, "For %s, at %s of the points one macro was run later than the others, since it had failed at first. Drift in time could look like headroom. "+
 			"Run the same command again, which runs those replicates anew.", agentTitle(a.Agent), percent(a.Stale))
 	}
@@ -87,8 +89,8 @@ func (m *MacroHealth) remedy() string {
 // warnings tells of what gates nothing.
 func (h *Health) warnings() []string {
 	var s phrase.Sentences
-	s.When(h.Unrecorded > 0, "%s came from an earlier forkgap, which recorded neither unusable replies, nor failed macros, nor the model that answered. "+
-		"If the study called a model, check those in spending.json.", phrase.Count(h.Unrecorded, "rollout"))
+	s.When(h.Unrecorded > 0, "%s came from an earlier forkgap, which kept only totals of unusable replies, and no record of failed macros or edited code. "+
+		"So the study's health is checked only in part.", phrase.Count(h.Unrecorded, "rollout"))
 	s.When(h.Copies != "", "The study will stop after this pilot. %s", h.Copies)
 	for _, a := range h.Agents {
 		for _, m := range a.Macros {

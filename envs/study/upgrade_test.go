@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,5 +42,23 @@ func TestAnOldStudyWithoutEpisodesGoesOn(t *testing.T) {
 	s.Plan.Analysis.TaskCap = 0.5
 	if _, err := s.Run(t.Context(), dir, study.Options{}); !errors.Is(err, study.ErrInput) {
 		t.Errorf("another task cap gave %v", err)
+	}
+}
+
+func TestTheSpendingOfAnOldStudyIsEvidence(t *testing.T) {
+	dir := storedFolder(t)
+	spending := `{"forkgap_format": 1, "accounts": {
+		"agent/a": {"calls": 100, "replies": 100, "cut_replies": 10, "unreadable_replies": 40, "models": ["x"]},
+		"agent/b": {"calls": 100, "replies": 100, "unreadable_replies": 2, "models": ["x", "y"]}}}`
+	if err := os.WriteFile(filepath.Join(dir, "spending.json"), []byte(spending), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	g, err := study.ReadGates(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	blind, faults := g.Rule.Evidence.Blind, g.Rule.Evidence.Faults
+	if len(blind) != 1 || !strings.Contains(blind[0], `40% of the replies to agent "a"`) || len(faults) != 1 || !strings.Contains(faults[0], `agent "b" was answered by the models ["x" "y"]`) {
+		t.Errorf("the evidence is %q and %q", blind, faults)
 	}
 }

@@ -54,6 +54,7 @@ func (c *Contents) sections() (sections []section, err error) {
 		eachStudy(func(p *page, s Source) {
 			p.gates(s.Gates.Gates)
 			p.accuracy(s.Gates)
+			p.health(s.Gates, r)
 		})(p)
 	})
 	if r != nil && r.Points > 0 {
