@@ -18,8 +18,8 @@ func demoCommand() *cobra.Command {
 verdict. It needs no model, browser or server. With --full it goes on to train selectors, deploy
 every arm that needs no model, measure the shift, and cluster the points.
 
-The default mix has the phone's usual faults. The other two are designed to end as they are named,
-and show only what each verdict looks like.`,
+The default mix has the phone's usual faults. The mix go has six that call for different recoveries,
+and the mix kill has one that a retry fixes. They are named for the verdict that they lean toward.`,
 		Example: `  forkgap demo
   forkgap demo --full
   forkgap demo --mix kill --out kill-demo`,

@@ -77,6 +77,7 @@ func (d *deployer) measureShift(cmd *cobra.Command, plan *study.Plan, origin str
 	}
 
 	result, c := &shiftOutput{Outcomes: g.OutcomesDigest, File: digest, Warnings: []string{}}, conductor{dir: shiftFolder(d.dir, d.collect), opt: d.opt}
+	c.opt.Payer = d.dir // The new bank draws on the study's budget.
 	if old := readShift(c.dir); old != nil && old.File != result.File {
 		return nil, usageError("%s was collected with an earlier %s selector; move that folder away", c.dir, d.collect)
 	}
