@@ -78,6 +78,9 @@ func (f *folder) publishDeployment(ctx context.Context, d *Deployment) error {
 	}
 	d.EpisodesDigest, d.Level, d.Seed = fmt.Sprintf("%x", sha256.Sum256(csv.Bytes())), f.Analysis.Level, f.Seed
 	d.warn(t)
+	if err := f.warnOfHealth(d); err != nil {
+		return err
+	}
 	tables := ownFiles(f.dir).Begin()
 	defer tables.Discard()
 	if err := cmp.Or(tables.Add(ctx, deploymentFile, safefile.JSON(d)), tables.Add(ctx, episodesFile, safefile.Bytes(csv.Bytes()))); err != nil {
