@@ -91,7 +91,13 @@ func (f *finder) add(s source) {
 
 func (f *finder) stat(path string) (file, folder bool) {
 	info, err := os.Stat(f.resolve(path))
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0, err == nil && info.IsDir() && path != ""
+	return err == nil && info.Mode().IsRegular(), err == nil && info.IsDir() && path != ""
+}
+
+// empty reports whether a file has no content, as is usual for a mere signal.
+func (f *finder) empty(path string) bool {
+	info, err := os.Stat(f.resolve(path))
+	return err == nil && info.Size() == 0
 }
 
 // addCommand adds the program if it lies in its folder and is no interpreter, and the files
@@ -136,7 +142,7 @@ func (f *finder) addNamed(key string, value any) {
 		prompt := promptName.MatchString(key) || promptName.MatchString(base)
 		// A key such as prompt vouches for any name, but one such as prompt_log for none.
 		other := otherName.MatchString(key) || otherName.MatchString(base) && !promptName.MatchString(key)
-		if (file || folder && prompt) && !other {
+		if (file || folder && prompt) && !other && (prompt || !f.empty(value)) {
 			f.add(source{Path: value, guessed: true})
 		}
 	}
@@ -151,10 +157,7 @@ func (f *finder) addQuotedPrompts(code string) {
 	text, _ := os.ReadFile(code) // Digesting it reports an error.
 	for _, match := range quotedPath.FindAllSubmatch(text, -1) {
 		path := string(match[1])
-		if !promptName.MatchString(path) || filepath.IsAbs(path) {
-			continue
-		}
-		if !otherName.MatchString(path) {
+		if promptName.MatchString(path) && !otherName.MatchString(path) && !filepath.IsAbs(path) {
 			f.addNamed("prompt", filepath.Join(filepath.Dir(code), path))
 			f.addNamed("prompt", path)
 		}

@@ -76,14 +76,20 @@ func (f *folder) reviseCode(r *revision, u *setup, reason string) error {
 	return nil
 }
 
-// edited lists the files that differ in a later fingerprint, or are gone. A new file is no
-// edit: either another file was changed to use it, or the program itself wrote it.
+// edited lists the files that differ in a later fingerprint, or are gone. A new one counts
+// only if it is a module, since the program itself may have written any other.
 func (f Fingerprint) edited(now Fingerprint) (files []string) {
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if now[name] != f[name] {
+	for name, digest := range f {
+		if now[name] != digest {
 			files = append(files, name)
 		}
 	}
+	for name := range now {
+		if f[name] == "" && strings.HasSuffix(name, ".py") {
+			files = append(files, name)
+		}
+	}
+	slices.Sort(files)
 	return files
 }
 

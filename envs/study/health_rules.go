@@ -37,6 +37,9 @@ func (h *Health) blind(t estim.Thresholds) []string {
 				percent(fraction(a.Unusable(), a.Total)), name, flaws, percent(mostUnusable), checkReplies)
 		case a.Spoiled > limit:
 			s.When(true, "Not Kill: %s of the rollouts of %s failed amid unusable replies (%s), and at most %s may. %s", percent(a.Spoiled), name, flaws, percent(limit), checkReplies)
+		case a.uneven() > limit:
+			s.When(true, "Not Kill: for %s, unusable replies or a spent budget spoiled some macros at some points, which could hide %s of headroom, and at most %s may be hidden. %s",
+				name, phrase.PP(a.uneven()), phrase.PP(limit), checkReplies)
 		case fraction(a.SpoiledEpisodes, a.Episodes) > limit:
 			s.When(true, "Not Kill: %d of the %s of %s gave no point amid unusable replies (%s), and at most %s may. %s",
 				a.SpoiledEpisodes, phrase.Count(a.Episodes, "episode"), name, flaws, percent(limit), checkReplies)
@@ -63,9 +66,7 @@ func (h *Health) faults(t estim.Thresholds) []string {
 	limit := tolerance * t.Go
 	for _, a := range h.Agents {
 		for _, m := range a.Macros {
-			// A macro that is starved everywhere is absent, which favours no point over another.
-			everywhere := fraction(m.Starved, m.Rollouts) >= nearlyAlways
-			s.When(m.Uneven > limit && !everywhere, "For %s, unusable replies or a spent budget spoiled %s of the rollouts of %s where other macros were spared, and at most %s may. "+
+			s.When(m.Uneven > limit && !m.absent(), "For %s, unusable replies or a spent budget spoiled %s of the rollouts of %s where other macros were spared, and at most %s may. "+
 				"That can look like headroom. %s", agentTitle(a.Agent), percent(m.Uneven), m.Macro, percent(limit), m.remedy())
 		}
 		s.When(len(a.models) > 1, "By spending.json, %s was answered by the models %q, whose rollouts cannot be compared. Run the study in a new folder. "+
@@ -74,6 +75,19 @@ func (h *Health) faults(t estim.Thresholds) []string {
 			"Run the same command again, which runs those replicates anew.", agentTitle(a.Agent), percent(a.Stale))
 	}
 	return s
+}
+
+// absent reports whether a macro is starved everywhere, which favours no point over another.
+func (m *MacroHealth) absent() bool { return fraction(m.Starved, m.Rollouts) >= nearlyAlways }
+
+// uneven bounds the headroom that is hidden if each unevenly spoiled macro would have won.
+func (a *AgentHealth) uneven() (sum float64) {
+	for _, m := range a.Macros {
+		if !m.absent() {
+			sum += m.Uneven
+		}
+	}
+	return sum
 }
 
 func (m *MacroHealth) remedy() string {
@@ -94,7 +108,7 @@ func (h *Health) warnings() []string {
 	s.When(h.Copies != "", "The study will stop after this pilot. %s", h.Copies)
 	for _, a := range h.Agents {
 		for _, m := range a.Macros {
-			s.When(fraction(m.Starved, m.Rollouts) >= nearlyAlways, "For %s, the macro %s hardly ever ran (%s), so the results are those of a study without it. %s",
+			s.When(m.absent(), "For %s, the macro %s hardly ever ran (%s), so the results are those of a study without it. %s",
 				agentTitle(a.Agent), m.Macro, m.Reason, m.remedy())
 		}
 	}

@@ -274,3 +274,16 @@ func TestWorkersWithTwoModelsStopARun(t *testing.T) {
 		t.Errorf("the run gave %v", err)
 	}
 }
+
+func TestADeploymentWarnsOfAnIllArm(t *testing.T) {
+	t.Parallel()
+	m := newMockModel(t, func(r *mockReply) {
+		if r.replan {
+			r.text, r.finish = "", "length"
+		}
+	})
+	d, _ := deploy(t, m.study(4), t.TempDir(), study.DeployOptions{Arms: []study.Arm{ranked("none", "continue"), ranked("planning", "replan")}})
+	if len(d.Warnings) != 2 || !strings.Contains(d.Warnings[1], "Under the arm planning, the macro replan lacked a usable reply or the budget for one in 8 of 8") {
+		t.Errorf("it warned of %q", d.Warnings)
+	}
+}

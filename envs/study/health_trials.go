@@ -2,15 +2,19 @@ package study
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/forkgap/forkgap/internal/bank"
 )
 
-// warnOfHealth tells of the arms of a deployment whose episodes were shaped by unusable
-// replies, by the limits that hold for a Kill.
+// warnOfHealth tells of declared edits, and of the arms of a deployment whose episodes were
+// shaped by unusable replies, by the limits that hold for a Kill.
 func (f *folder) warnOfHealth(d *Deployment) error {
 	keys, warnings := f.keys(bank.Deployed, d.Seeds), (*warningList)(&d.Warnings)
+	for i := 1; i < len(f.designs); i++ {
+		warnings.add(!reflect.DeepEqual(f.designs[i].declarations, f.designs[i-1].declarations), "The study was amended: %s.", f.versions[i].Change)
+	}
 	for arm := range d.Arms {
 		var replies Replies
 		starved := map[string]int{}

@@ -47,9 +47,7 @@ func TestAnOldStudyWithoutEpisodesGoesOn(t *testing.T) {
 
 func TestTheSpendingOfAnOldStudyIsEvidence(t *testing.T) {
 	dir := storedFolder(t)
-	spending := `{"forkgap_format": 1, "accounts": {
-		"agent/a": {"calls": 100, "replies": 100, "cut_replies": 10, "unreadable_replies": 40, "models": ["x"]},
-		"agent/b": {"calls": 100, "replies": 100, "unreadable_replies": 2, "models": ["x", "y"]}}}`
+	spending := `{"forkgap_format": 1, "accounts": {"agent/a": {"calls": 100, "replies": 100, "cut_replies": 10, "unreadable_replies": 40, "models": ["x", "y"]}}}`
 	if err := os.WriteFile(filepath.Join(dir, "spending.json"), []byte(spending), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +56,7 @@ func TestTheSpendingOfAnOldStudyIsEvidence(t *testing.T) {
 		t.Fatal(err)
 	}
 	blind, faults := g.Rule.Evidence.Blind, g.Rule.Evidence.Faults
-	if len(blind) != 1 || !strings.Contains(blind[0], `40% of the replies to agent "a"`) || len(faults) != 1 || !strings.Contains(faults[0], `agent "b" was answered by the models ["x" "y"]`) {
+	if len(blind) != 1 || !strings.Contains(blind[0], `40% of the replies to agent "a"`) || len(faults) != 1 || !strings.Contains(faults[0], `agent "a" was answered by the models ["x" "y"]`) {
 		t.Errorf("the evidence is %q and %q", blind, faults)
 	}
 }
