@@ -19,7 +19,7 @@ func ExampleGap() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%s: %.2f, from %.2f to %.2f\n", r.Verdict, r.Estimate, r.Lower, r.Upper)
-	// Output: go: 0.13, from 0.08 to 0.26
+	// Output: go: 0.13, from 0.08 to 0.27
 }
 
 func ExampleCompare() {

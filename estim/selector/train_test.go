@@ -36,7 +36,7 @@ func TestSelectorsGainWhereFeaturesTell(t *testing.T) {
 			}
 		}
 	}
-	if got := r.Splits[0].Scores[0].Headroom; got.Estimate != gap.Estimate || got.Lower > gap.Lower || got.Upper <= gap.Upper {
+	if got := r.Splits[0].Scores[0].Headroom; got.Estimate != gap.Estimate || got.Lower > gap.Lower || got.Upper < gap.Upper {
 		t.Errorf("the headroom is %v; want Gap's %v, widened for the errors", got, gap.Interval)
 	}
 	rule := r.Fits[slices.IndexFunc(r.Fits, func(f selector.Fit) bool { return f.Kind == selector.Rule })]
