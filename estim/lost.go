@@ -1,7 +1,6 @@
 package estim
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,115 +32,6 @@ func (m Missing) remedy() string {
 		return "Rerun them."
 	}
 	return "Rerun them, and see that the file was not cut off. If the absent rows were never meant to be run, say so with --absent by-design."
-}
-
-// A shortfall is the rows that one cell lacks at one stage.
-type shortfall struct {
-	point  *fork
-	action int32
-	stage  int
-	rows   int
-	absent bool // The cell has no row at all.
-}
-
-// tried returns the number of rows that a cell has at each stage alone, errors included.
-func (f *forks) tried(c span) (n [stages]int) {
-	n[firstStage] = int(c.to - c.from)
-	for row := c.from; f.adaptive && row < c.to; row++ {
-		if f.Rows[row].Deep {
-			n[firstStage], n[deepStage] = n[firstStage]-1, n[deepStage]+1
-		}
-	}
-	return n
-}
-
-// shortfalls finds the absent and the short cells of the main points. A cell should have as
-// many rows as its point's longest cell, and as is usual in its stratum, unless one rollout
-// tells all.
-//
-// A point should have every candidate that any point has. Studies declare their own actions,
-// so with their evidence that holds only within a stratum.
-func (f *forks) shortfalls(opt GapOptions) (found []shortfall) {
-	if opt.Absent == AbsentByDesign {
-		return nil
-	}
-	type design struct {
-		actions []bool
-		longest [stages]map[int]int // The number of points, by their longest cell.
-	}
-	designs, shared := make([]design, len(f.strata)), make([]bool, len(f.Actions))
-	for id := range designs {
-		designs[id] = design{shared, [stages]map[int]int{{}, {}}}
-		if opt.Evidence != nil && !opt.Evidence.Partial {
-			designs[id].actions = make([]bool, len(f.Actions))
-		}
-	}
-	longest := make([][stages]int, len(f.points))
-	f.eachMainCell(func(i int, action int32, c span) {
-		designs[f.points[i].place.Stratum].actions[action] = true
-		for stage, n := range f.tried(c) {
-			if !f.Rows[c.from].Infeasible {
-				longest[i][stage] = max(longest[i][stage], n)
-			}
-		}
-	})
-	for i := range f.points {
-		for stage, n := range longest[i] {
-			if n > 0 {
-				designs[f.points[i].place.Stratum].longest[stage][n]++
-			}
-		}
-	}
-	usual := make([][stages]int, len(designs))
-	for id, d := range designs {
-		usual[id] = [stages]int{mode(d.longest[firstStage]), mode(d.longest[deepStage])}
-	}
-
-	cells := make([]span, len(f.Actions))
-	for i := range f.points {
-		p := &f.points[i]
-		if !isMain(p) {
-			continue
-		}
-		clear(cells)
-		f.eachCell(p.site, func(action int32, c span) { cells[action] = c })
-		for action, c := range cells {
-			absent := c == span{}
-			if !designs[p.place.Stratum].actions[action] || !absent && (f.Rows[c.from].Infeasible || opt.Deterministic) {
-				continue
-			}
-			for stage, n := range f.tried(c) {
-				want := max(longest[i][stage], usual[p.place.Stratum][stage], 1)
-				if n < want && (stage == firstStage || longest[i][stage] > 0) {
-					found = append(found, shortfall{p, int32(action), stage, want - n, absent})
-				}
-			}
-		}
-	}
-	return found
-}
-
-// eachMainCell visits the cells of candidates at the main points, which are f.points[i].
-func (f *forks) eachMainCell(visit func(i int, action int32, c span)) {
-	for i := range f.points {
-		if p := &f.points[i]; isMain(p) {
-			f.eachCell(p.site, func(action int32, c span) {
-				if f.competes(action) {
-					visit(i, action, c)
-				}
-			})
-		}
-	}
-}
-
-// mode returns the largest of the most common keys, or 0 if there is none.
-func mode(counts map[int]int) (best int) {
-	for _, key := range slices.Sorted(maps.Keys(counts)) {
-		if counts[key] >= counts[best] {
-			best = key
-		}
-	}
-	return best
 }
 
 // A completion is the main points' table with a row for every outcome that is missing.
