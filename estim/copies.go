@@ -17,10 +17,6 @@ import (
 // interval. A table cannot tell that from a deterministic world, so rollouts that look like
 // copies do not count toward a Go unless the outcomes were declared deterministic.
 
-// copyRatio is the ratio of variances below which replicates look like copies. Copies give
-// 0, and about 0.14 with 2% of their rows flipped. Tables of real agents give 0.6 or more.
-const copyRatio = 0.3
-
 // A suspicion is a sign that some rollouts are copies.
 type suspicion struct {
 	sign    string // A whole sentence.
@@ -71,9 +67,7 @@ func (s *sample) suspicions(declared bool) (found []suspicion) {
 		points := s.replicated(st)
 		signs := writtenTwice(points)
 		if signs == nil && !declared {
-			if signs = allFrozen(points); signs == nil {
-				signs = append(frozenPoints(points), s.frozenActions(points)...)
-			}
+			signs = s.frozen(points)
 		}
 		for _, sign := range signs {
 			if len(s.strata) > 1 {
@@ -91,82 +85,6 @@ func forksOf(points []replicated) []*fork {
 		forks[i] = p.fork
 	}
 	return forks
-}
-
-// allFrozen sets the variance within cells against that between actions, less its noise.
-func allFrozen(points []replicated) []suspicion {
-	var within, between float64
-	for _, p := range points {
-		noise := stat.Mean(p.noise, nil)
-		within, between = within+noise, between+p.spread-noise/float64(p.rollouts.Blocks())
-	}
-	if tidy(within) >= tidy(copyRatio*between) {
-		return nil
-	}
-	sign := fmt.Sprintf("The replicates look like copies: their variance is %.2f times that between actions.", within/between)
-	return []suspicion{{sign: sign, points: forksOf(points)}}
-}
-
-// frozenPoints finds a study that is frozen in part. Wherever two replicates agree on a
-// difference between actions, it measures the noise on a third, which had no say in picking
-// the point. If that noise is small, the points with little of their own are suspect.
-func frozenPoints(points []replicated) []suspicion {
-	within, between := 1.0, 0.0 // One replicate of pure noise keeps a few points from deciding.
-	var steady []*fork
-	for _, p := range points {
-		if stat.Mean(p.noise, nil) < p.spread/2-1e-12 {
-			steady = append(steady, p.fork)
-		}
-		blocks := p.rollouts.Blocks()
-		for b := range blocks {
-			agreed := p.block(b)
-			if blocks < 3 || slices.Min(agreed) == slices.Max(agreed) || !slices.Equal(agreed, p.block(b+1)) {
-				continue
-			}
-			weight := 3 / float64(blocks)
-			within, between = within+weight*distance(agreed, p.block(b+2)), between+weight*stat.Variance(agreed, nil)
-		}
-	}
-	if within >= copyRatio*between {
-		return nil
-	}
-	sign := fmt.Sprintf("At %d of %s the actions differ and the replicates hardly do, as if they were copies.", len(steady), phrase.Count(len(points), "point"))
-	return []suspicion{{sign: sign, points: steady}}
-}
-
-// distance is the mean squared difference between two blocks.
-func distance(a, b []float64) float64 {
-	sum := 0.0
-	for j := range a {
-		sum += (a[j] - b[j]) * (a[j] - b[j])
-	}
-	return sum / float64(len(a))
-}
-
-// frozenActions finds actions whose replicates vary far less than those of the others at
-// the same points. One that has the same outcome everywhere makes no headroom.
-func (s *sample) frozenActions(points []replicated) []suspicion {
-	own, others, means := make([]float64, len(s.Actions)), make([]float64, len(s.Actions)), make([][]float64, len(s.Actions))
-	for _, p := range points {
-		k, noise := float64(len(p.macros)), stat.Mean(p.noise, nil)
-		for j, action := range p.macros {
-			own[action] += p.noise[j]
-			others[action] += (k*noise - p.noise[j]) / (k - 1)
-			means[action] = append(means[action], p.rollouts.Mean[j])
-		}
-	}
-	var frozen []int32
-	var names []string
-	for action := range s.Actions {
-		if own[action]+1 < copyRatio*others[action] && own[action] < copyRatio*stat.Variance(means[action], nil)*float64(len(means[action])) {
-			frozen, names = append(frozen, int32(action)), append(names, fmt.Sprintf("%q", s.Actions[action].Name))
-		}
-	}
-	if frozen == nil {
-		return nil
-	}
-	sign := fmt.Sprintf("The replicates of %s vary far less than those of other actions, as if they were copies.", strings.Join(names, " and "))
-	return []suspicion{{sign, forksOf(points), frozen}}
 }
 
 // without scores the sample as if every suspect rollout had failed, and so added no headroom.

@@ -52,7 +52,13 @@ func TestADeclarationDoesNotExcuseRowsWrittenTwice(t *testing.T) {
 	for cell := range 200 * 5 * 3 {
 		s.add(cell/15, cell/3%5, r.IntN(2))
 	}
-	result := gap(t, s.plus("", s).table(t), declared)
+	table := s.table(t) // Reading would refuse the doubled file, but a Go program can build its table.
+	table.Replicates = append(table.Replicates, "4", "5", "6")
+	for _, row := range table.Rows {
+		row.Replicate += 3
+		table.Rows = append(table.Rows, row)
+	}
+	result := gap(t, table, declared)
 	wantVerdict(t, result, estim.Inconclusive)
 	mentions(t, result.Reasons, "written 2 times")
 }

@@ -162,5 +162,9 @@ func (p *paragraph) comparison(c *estim.Comparison) {
 	}
 	p.when(len(c.Differences) > 0, "Differences from %s are paired by task and seed.", c.Settings.Baseline)
 	p.when(len(tests) > 0, "The p-values are from a two-sided %s test.", strings.Join(tests, " or "))
-	p.when(len(tests) > 0 && len(c.Differences) > 1, "They are adjusted by Holm's method for %d differences; the intervals are not.", len(c.Differences))
+	p.when(len(tests) > 0 && len(c.Differences) > 1, "They are adjusted by Holm's method for %d differences.", len(c.Differences))
+	p.when(len(tests) > 0, "An interval was extended to 0 where its p-value showed no difference.")
+	p.when(slices.ContainsFunc(c.Differences, func(d estim.Difference) bool { return d.Errors+d.Absent > 0 }),
+		"A difference was claimed only if it held with every missing episode set against it (Manski, 1990).")
+	p.when(c.Settings.Absent == estim.AbsentByDesign, "Absent episodes were declared to be absent by design.")
 }

@@ -1,0 +1,127 @@
+package estim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/forkgap/forkgap/internal/phrase"
+)
+
+// copyRatio is the ratio of variances below which replicates look like copies. Copies give
+// 0, and about 0.14 with 2% of their rows flipped. Tables of real agents give 0.6 or more.
+const copyRatio = 0.3
+
+// frozen looks for replicates that vary far less than the actions do: everywhere, at some
+// points, or for some actions.
+func (s *sample) frozen(points []replicated) (found []suspicion) {
+	if ratio := noiseRatio(points); ratio < copyRatio {
+		sign := fmt.Sprintf("The replicates look like copies: their variance is %.2f times that between actions.", ratio)
+		return []suspicion{{sign: sign, points: forksOf(points)}}
+	}
+	if min(ratioOnAThird(points), ratioOnAnotherAction(points)) < copyRatio {
+		steady := slices.DeleteFunc(slices.Clone(points), func(p replicated) bool { return stat.Mean(p.noise, nil) > p.spread/2-1e-12 })
+		sign := fmt.Sprintf("At %d of %s the actions differ and the replicates hardly do, as if they were copies.", len(steady), phrase.Count(len(points), "point"))
+		found = append(found, suspicion{sign: sign, points: forksOf(steady)})
+	}
+	return append(found, s.frozenActions(points)...)
+}
+
+// noiseRatio is the variance within cells, over that between actions less its noise. It is
+// infinite if the actions do not differ.
+func noiseRatio(points []replicated) float64 {
+	var within, between float64
+	for _, p := range points {
+		noise := stat.Mean(p.noise, nil)
+		within, between = within+noise, between+p.spread-noise/float64(p.rollouts.Blocks())
+	}
+	if tidy(between) <= 0 {
+		return math.Inf(1)
+	}
+	return within / between
+}
+
+// ratioOnAThird is noiseRatio at the steadiest points: those where two replicates agree on a
+// difference between actions. The noise is that of a third, which had no say in picking them.
+func ratioOnAThird(points []replicated) float64 {
+	within, between := 1.0, 0.0 // One replicate of pure noise keeps a few points from deciding.
+	for _, p := range points {
+		blocks := p.rollouts.Blocks()
+		for b := 0; blocks > 2 && b < blocks; b++ {
+			if agreed := p.block(b); slices.Equal(agreed, p.block(b+1)) && slices.Min(agreed) < slices.Max(agreed) {
+				weight := 3 / float64(blocks)
+				within, between = within+weight*distance(agreed, p.block(b+2)), between+weight*stat.Variance(agreed, nil)
+			}
+		}
+	}
+	return within / between
+}
+
+// ratioOnAnotherAction stands in for ratioOnAThird where there are two replicates. It measures
+// each action's noise where the two agree on a difference between the other actions. A
+// lone winner is not enough for that, since it may be the only action with any noise.
+//
+// Actions that share their luck are steady together, which lowers this ratio. The last factor
+// makes up for that, and was set by simulation so that clean tables stay above copyRatio.
+func ratioOnAnotherAction(points []replicated) float64 {
+	within, between := 1.0/3, 0.0
+	var together, apart float64 // The covariance of two actions' changes, and the variance of one's.
+	var others []float64
+	for _, p := range points {
+		first, second, k := p.block(0), p.block(1), float64(len(p.macros))
+		if p.rollouts.Blocks() > 2 || k < 5 {
+			continue
+		}
+		var sum, squares float64
+		for j := range first {
+			sum, squares = sum+first[j]-second[j], squares+(first[j]-second[j])*(first[j]-second[j])
+		}
+		together, apart = together+(sum*sum-squares)/(k-1), apart+squares
+		for j := range first {
+			others = slices.Delete(append(others[:0], first...), j, j+1)
+			if spread := stat.Variance(others, nil); squares-2*p.noise[j] < 1e-12 && spread > 1/(k-1)+1e-12 {
+				within, between = within+p.noise[j]/k, between+spread/k
+			}
+		}
+	}
+	shared := max(together/(apart+1e-12), 0)
+	return within / between * 1.5 / math.Pow(1-shared, 3)
+}
+
+// distance is the mean squared difference between two blocks.
+func distance(a, b []float64) float64 {
+	sum := 0.0
+	for j := range a {
+		sum += (a[j] - b[j]) * (a[j] - b[j])
+	}
+	return sum / float64(len(a))
+}
+
+// frozenActions finds actions whose replicates vary far less than those of the others at
+// the same points. One that has the same outcome everywhere makes no headroom.
+func (s *sample) frozenActions(points []replicated) []suspicion {
+	own, others, means := make([]float64, len(s.Actions)), make([]float64, len(s.Actions)), make([][]float64, len(s.Actions))
+	for _, p := range points {
+		k, noise := float64(len(p.macros)), stat.Mean(p.noise, nil)
+		for j, action := range p.macros {
+			own[action] += p.noise[j]
+			others[action] += (k*noise - p.noise[j]) / (k - 1)
+			means[action] = append(means[action], p.rollouts.Mean[j])
+		}
+	}
+	var frozen []int32
+	var names []string
+	for action := range s.Actions {
+		if own[action]+1 < copyRatio*others[action] && own[action] < copyRatio*stat.Variance(means[action], nil)*float64(len(means[action])) {
+			frozen, names = append(frozen, int32(action)), append(names, fmt.Sprintf("%q", s.Actions[action].Name))
+		}
+	}
+	if frozen == nil {
+		return nil
+	}
+	sign := fmt.Sprintf("The replicates of %s vary far less than those of other actions, as if they were copies.", strings.Join(names, " and "))
+	return []suspicion{{sign, forksOf(points), frozen}}
+}
