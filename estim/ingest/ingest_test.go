@@ -79,6 +79,7 @@ func TestFormatVersion(t *testing.T) {
 		{name: "row by row", in: versioned + "'t,a,1,1.0\n'u,a,1,\n", want: head + "t,a,1\n''u,a,1\n"},
 		{name: "a quoted name keeps its spaces", in: versioned + "' t ,a,1,1\n", want: head + "' t ,a,1\n"},
 		{name: "other spaces are slips", in: versioned + "t,a ,1,1\nt\u00a0,a,0,1\n", want: head + "t,a,1\nt,a,0\n"},
+		{name: "and so are decomposed accents", in: versioned + "é,é,1,1\ne\u0301,e\u0301,0,1\n", want: head + "é,é,1\né,é,0\n"},
 		{name: "newer", in: versioned + "t,a,1,2\n", err: says(`a:2: column "forkgap_format"`, "upgrade")},
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Every table that the toolkit writes has a column VersionColumn with the value
@@ -22,10 +24,10 @@ const MaxMeasure = 1e15
 
 // Escape puts an apostrophe before text that a spreadsheet would run as a
 // formula, before text that already starts with an apostrophe, and before text
-// that a reader would trim. A negative number is left alone, so that numeric
-// columns stay numeric.
+// that a reader would trim or normalise. A negative number is left alone, so that
+// numeric columns stay numeric.
 func Escape(s string) string {
-	if s == "" || Trim(s) == s && (!strings.ContainsAny(s[:1], "=+-@'") || isNegativeNumber(s)) {
+	if s == "" || Trim(s) == s && norm.NFC.IsNormalString(s) && (!strings.ContainsAny(s[:1], "=+-@'") || isNegativeNumber(s)) {
 		return s
 	}
 	return Quote(s)

@@ -98,7 +98,7 @@ func likeness(name string) string {
 		return digits
 	}
 	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '\u200b' {
+		if unicode.IsSpace(r) || unicode.IsControl(r) || r == '\u200b' {
 			return -1
 		}
 		return unicode.ToLower(r)

@@ -71,8 +71,15 @@ func (r *reader) newPoint(key []byte) (int32, error) {
 		return 0, err
 	}
 	names, tag := key[:len(key)-tagLen], key[len(key)-tagLen:]
-	if !r.escaped && !norm.NFC.IsNormal(names) {
-		key = append(norm.NFC.Append(nil, names...), tag...)
+	if !norm.NFC.IsNormal(names) {
+		key = nil
+		for _, i := range r.at[task : benchmark+1] {
+			if i >= 0 {
+				key = append(key, r.text(r.cells[i])...)
+			}
+			key = append(key, keyEnd...)
+		}
+		key = append(key, tag...)
 		if id, ok := r.b.points.keys.find(key); ok {
 			return id, nil
 		}

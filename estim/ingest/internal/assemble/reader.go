@@ -65,7 +65,7 @@ func (r *reader) begin(at record.Pos, cells []string) (bool, error) {
 			return false, err
 		}
 		if ok && v != sheet.Version {
-			return false, r.fail(version, "the table has format %d, and this forkgap reads format %d; upgrade forkgap", v, sheet.Version)
+			return false, r.fail(version, "the table has format %d, and this forkgap reads format %d; upgrade forkgap, or delete the row if it holds totals", v, sheet.Version)
 		}
 		if ok != r.escaped {
 			r.escaped, r.actionIDs, r.labelIDs = ok, nil, nil
@@ -234,10 +234,13 @@ func (r *reader) failure(row *outcome.Row) error {
 // cell returns the trimmed cell of a field that the file has.
 func (r *reader) cell(f field) string { return record.Trim(r.cells[r.at[f]]) }
 
-// bare is text without Unicode normalisation, which is too slow for every row. The
-// toolkit quotes a name that starts or ends with a space, so any other space is a slip.
+// quoted reports whether the toolkit marked a name as exact. It does so for any that
+// reading would change, so a stray space elsewhere is a slip of someone's hand.
+func (r *reader) quoted(cell string) bool { return r.escaped && strings.HasPrefix(cell, "'") }
+
+// bare is text without Unicode normalisation, which is too slow for every row.
 func (r *reader) bare(cell string) string {
-	if r.escaped && strings.HasPrefix(cell, "'") {
+	if r.quoted(cell) {
 		return sheet.Unescape(cell)
 	}
 	return record.Trim(cell)
@@ -245,8 +248,8 @@ func (r *reader) bare(cell string) string {
 
 // text returns the name that a cell holds.
 func (r *reader) text(cell string) string {
-	if r.escaped {
-		return r.bare(cell)
+	if r.quoted(cell) {
+		return sheet.Unescape(cell)
 	}
 	return norm.NFC.String(record.Trim(cell))
 }
