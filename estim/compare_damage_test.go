@@ -74,6 +74,10 @@ var episodeDamages = []struct {
 		share := r.Float64()
 		t.Rows = slices.DeleteFunc(t.Rows, func(row outcome.Row) bool { return newArmFailed(row) && r.Float64() < share })
 	}},
+	{"both arms thinned", func(r *rand.Rand, t *outcome.Table) {
+		share := r.Float64()
+		t.Rows = slices.DeleteFunc(t.Rows, func(row outcome.Row) bool { return float64(row.Action) != row.Success && r.Float64() < share })
+	}},
 	{"instances dropped", func(r *rand.Rand, t *outcome.Table) {
 		share, dropped := r.Float64(), false
 		t.Rows = slices.DeleteFunc(t.Rows, func(row outcome.Row) bool {

@@ -22,7 +22,7 @@ func (e *episodes) newLostEpisodes(arm int32, reading Absence) *lostEpisodes {
 	rows := e.rowCounts(pair, reading)
 	planned := make([]int, n)
 	if reading != AbsentByDesign {
-		planned = e.plannedRuns(rows)
+		planned = e.plannedRuns(pair, rows)
 	}
 	f := &lostEpisodes{errors: make([]int, n), absent: make([]int, n)}
 	for side, arm := range pair {
@@ -66,23 +66,57 @@ func (e *episodes) rowCounts(pair [2]int32, reading Absence) [2][]int {
 }
 
 // plannedRuns infers how many runs each arm should have at each instance: as many as
-// the other arm has there, and as is usual in the stratum. That is the rule of [Gap].
-func (e *episodes) plannedRuns(rows [2][]int) []int {
-	planned, longest := make([]int, len(e.instances)), make([]map[int]int, len(e.strata))
-	for id := range longest {
-		longest[id] = map[int]int{}
-	}
-	for i, m := range e.members {
-		if planned[i] = max(rows[0][i], rows[1][i]); planned[i] > 0 {
-			longest[m.Stratum][planned[i]]++
+// the other arm has there, and as is usual in the stratum.
+func (e *episodes) plannedRuns(pair [2]int32, rows [2][]int) []int {
+	planned, layouts := make([]int, len(e.instances)), make([]runLayout, len(e.strata))
+	for i, p := range e.instances {
+		if planned[i] = max(rows[0][i], rows[1][i]); planned[i] == 0 {
+			continue
+		}
+		l := &layouts[p.place.Stratum]
+		if l.instances++; l.instances == 1 {
+			l.longest, l.labels = map[int]int{}, [2]map[int32]int{{}, {}}
+		}
+		l.longest[planned[i]]++
+		for side, arm := range pair {
+			c := e.cell(p.site, arm)
+			for _, r := range e.Rows[c.from:c.to] {
+				l.labels[side][r.Replicate]++
+			}
 		}
 	}
-	usual := make([]int, len(longest))
-	for id, counts := range longest {
-		usual[id] = mode(counts)
+	usual := make([]int, len(layouts))
+	for id, l := range layouts {
+		usual[id] = l.usual()
 	}
 	for i, m := range e.members {
 		planned[i] = max(planned[i], usual[m.Stratum])
 	}
 	return planned
+}
+
+// A runLayout counts the instances of one stratum.
+type runLayout struct {
+	instances int
+	longest   map[int]int      // By the number of rows in the longer of their two cells.
+	labels    [2]map[int32]int // By each replicate that an arm has there.
+}
+
+// usual returns the most common number of runs. Where both arms lost many, that is too
+// low, so every replicate also counts that one instance in ten has, up to the longest cell.
+func (l runLayout) usual() int {
+	usual, longest := mode(l.longest), 0
+	for n := range l.longest {
+		longest = max(longest, n)
+	}
+	for _, labels := range l.labels {
+		common := 0
+		for _, instances := range labels {
+			if 10*instances >= l.instances {
+				common++
+			}
+		}
+		usual = max(usual, min(common, longest))
+	}
+	return usual
 }
