@@ -134,13 +134,16 @@ func TestDamageMakesNoDifference(t *testing.T) {
 // checks change. The leads run from none to one that is nearly always found.
 func TestChecksLeaveCleanTablesAlone(t *testing.T) {
 	for _, how := range damageSchemes {
-		studies, changed := 3**compareStudies, 0
-		for study := range uint64(studies) {
+		found, withheld := 0, 0
+		for study := range 3 * uint64(*compareStudies) {
 			r := rng.New(7, study)
-			if d := quickDifference(t, drawEpisodes(r, r.Float64()), how); d.Finding == estim.NotShown && len(d.Notes) > 0 {
-				changed++
+			switch d := quickDifference(t, drawEpisodes(r, r.Float64()), how); {
+			case d.Finding != estim.NotShown:
+				found++
+			case len(d.Notes) > 0:
+				withheld++
 			}
 		}
-		claimsAtMost(t, fmt.Sprint("withheld under ", how), changed, studies, 0.01)
+		claimsAtMost(t, fmt.Sprint("claims withheld under ", how), withheld, found+withheld, 0.01)
 	}
 }

@@ -65,10 +65,12 @@ func (p *pairing) looksCopied() bool {
 	if c.main.Dist == nil || c.overTasks.Dist == nil {
 		return false
 	}
-	between := math.Pow(c.overTasks.Dist.StdErr, 2) - math.Pow(c.main.Dist.StdErr, 2)
+	overTasks, overReruns := c.overTasks.Dist.StdErr, c.main.Dist.StdErr
+	between := overTasks*overTasks - overReruns*overReruns
 	reruns := float64(s.main.Units()) / float64(s.main.Tasks())
 	return between > 0 && slices.ContainsFunc([]int32{p.arm, s.baseline}, func(arm int32) bool {
-		within := 2 * reruns * math.Pow(float64(s.Arms[slices.Index(s.arms, arm)].StdErr), 2)
+		own := float64(s.Arms[slices.Index(s.arms, arm)].StdErr)
+		within := 2 * reruns * own * own
 		return within < copyRatio*between || s.repeating[arm]
 	})
 }
