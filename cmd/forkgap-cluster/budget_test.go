@@ -120,7 +120,7 @@ func (m *countingModel) killAt(run *process, victims ...*process) {
 }
 
 // stopsAt checks that a run stops at a limit of calls, and is short of it by no more than
-// the calls that killed processes may have reserved and not made.
+// the calls that killed processes may have reserved and not made, or left to be counted twice.
 func (m *countingModel) stopsAt(run *process, key string, limit, unmade int64) {
 	m.Helper()
 	said, made := run.ends(m.T, 1).stderr.String(), m.calls.Load()
@@ -200,12 +200,14 @@ func TestLimitsHoldOnFourWorkers(t *testing.T) {
 		workers := serve(m)
 		m.stopsAt(start(t, m.dir, run), "budget.calls", 200, 0)
 
-		// The coordinator's budget is raised, and the workers are killed on the way to it.
+		// The coordinator's budget is raised, and on the way to it the workers are killed, and then the coordinator.
 		m.writeStudy(m.modelAgent(""), "calls: 300")
 		m.holdAt.Store(230)
 		coordinator := start(t, m.dir, run+" --heartbeat 5s")
 		m.killAt(coordinator, workers...)
+		m.holdAt.Store(260)
 		serve(m)
-		m.stopsAt(coordinator, "budget.calls", 300, 2*4)
+		m.killAt(coordinator, coordinator)
+		m.stopsAt(start(t, m.dir, run), "budget.calls", 300, 3*4)
 	})
 }

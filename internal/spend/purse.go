@@ -132,11 +132,12 @@ func (p *Purse) claim(ctx context.Context, c *Claim) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		delete(p.spare, c.Account)
 		reply, err := p.tell(ctx, c, times)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if reply.Refusal != "" {
+		case reply.Refusal != "":
 			return stopError(reply.Refusal)
-		} else if !reply.Wait {
+		case !reply.Wait:
 			need, _ := p.notice.need(c)
 			p.spare[c.Account], p.advances[c.Account] = need.times(reply.Times), advance{reply.Times, time.Now()}
 			return nil
