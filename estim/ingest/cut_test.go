@@ -14,7 +14,8 @@ import (
 func TestAFileThatEndsWithinItsLastCell(t *testing.T) {
 	const costs = "task,action,success,steps\n"
 	try(t, []trial{
-		{name: "a score", in: small + "u,undo,0", err: says(`a:4: column "success"`, `such as "0.5"`)},
+		{name: "a score", in: small + "u,undo,0.", err: says(`a:4: column "success"`, `such as "0.5"`)},
+		{name: "a usual score", in: small + "u,undo,0", want: small + "u,undo,0\n", warns: says("cut off")},
 		{name: "a name", in: "task,success,action\nt,1,retry\nu,1,re", err: says(`a:3: column "action"`, "cut off")},
 		{name: "a cost unlike the rest", in: costs + "t,a,1,12\nu,a,1,1", err: says(`a:3: column "steps"`)},
 		{name: "a cost like the rest", in: costs + "t,a,1,12\nu,a,1,3\nv,a,1,1", want: costs + "t,a,1,12\nu,a,1,3\nv,a,1,1\n", warns: says("cut off")},

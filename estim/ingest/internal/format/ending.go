@@ -46,7 +46,7 @@ func (c *lastColumn) ending(end byte) *record.Ending {
 			e.Longer = value
 		}
 	}
-	e.Shortest = len(e.Cell) < c.shortest
+	e.Shortest, e.Usual = len(e.Cell) < c.shortest, c.earlier[e.Cell] || e.Cell == "0"
 	mayGoOn := len(e.Cell) < c.longest || c.longest > 1 && strings.ContainsAny(e.Cell, ".,")
 	if e.Longer == "" && (c.earlier[e.Cell] || !mayGoOn) {
 		return nil

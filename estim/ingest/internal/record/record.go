@@ -68,6 +68,7 @@ type Ending struct {
 
 	Longer   string // A value above that starts with Cell, if any does.
 	Shortest bool   // Every value above is longer.
+	Usual    bool   // It is a value above, or 0.
 }
 
 // Check refuses the cell if it looks cut off, and otherwise returns a warning. A cell that is
@@ -75,7 +76,7 @@ type Ending struct {
 func (e *Ending) Check(set *Set, decisive bool) (warning string, err error) {
 	problem := fmt.Sprintf("%s: column %s: the file ends in %s without a line end, and may have been cut off",
 		e.At.In(set.Name), Quote(set.Header[e.Column]), Quote(e.Cell))
-	if e.Cell != "" && e.Longer != "" && (decisive || e.Shortest) {
+	if e.Cell != "" && e.Longer != "" && !e.Usual && (decisive || e.Shortest) {
 		return "", Errorf("%s within a value such as %s; copy the file again, or end the line if the row is whole", problem, Quote(e.Longer))
 	}
 	return problem + "; check that row", nil
