@@ -114,7 +114,8 @@ func (r *revision) reviseModels(pairs []string) error {
 			}
 		}
 		slices.Sort(joined)
-		r.SameModels = append(others, slices.Compact(joined))
+		others = append(others, slices.Compact(joined))
+		r.SameModels = others
 		r.note("%q was declared to be another name of the model %q", now, old)
 	}
 	return nil

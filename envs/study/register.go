@@ -72,36 +72,15 @@ func ReadPlan(dir string) (plan *Plan, origin string, err error) {
 
 // register enters a study in the bank, or checks it against the one that is there.
 // A plan from before an amendment stands for the amended one.
-func (f *folder) register(u *setup, opt Options) (err error) {
+func (f *folder) register(u *setup, opt Options) error {
 	if err := f.load(); err != nil {
 		return err
 	}
 	f.warn = u.warn
-	change := ""
-	if len(f.versions) > 0 {
-		var r *revision
-		if r, change, err = f.amendment(u, opt); err != nil {
-			return err
-		}
-		if change != "" || r.changes != nil && u.arms == nil { // If this run were killed, those gates would vouch for the earlier study.
-			if err := os.Remove(filepath.Join(f.dir, gatesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		if err := f.putRevision(r); err != nil {
-			return err
-		}
-		u.declarations = f.declarations
-	} else if opt.Amend {
-		return inputError("%s holds no study to extend; run it first", f.dir)
-	} else {
-		r := revision{design: u.design}
-		if err := r.reviseModels(opt.SameModels); err != nil {
-			return err
-		}
-		u.SameModels = r.SameModels
+	change, err := f.reconcile(u, opt)
+	if err != nil {
+		return err
 	}
-
 	v, err := u.version(len(f.versions))
 	if err != nil {
 		return err
@@ -110,6 +89,30 @@ func (f *folder) register(u *setup, opt Options) (err error) {
 	}
 	v.Origin = cmp.Or(relative(f.dir, opt.Origin), v.Origin)
 	return cmp.Or(f.bank.PutVersion(v), f.bank.Commit(), f.load())
+}
+
+// reconcile stores this run's declarations, gives the setup all that the study has, and
+// describes how the setup enlarges the study.
+func (f *folder) reconcile(u *setup, opt Options) (change string, err error) {
+	if len(f.versions) == 0 && opt.Amend {
+		return "", inputError("%s holds no study to extend; run it first", f.dir)
+	} else if len(f.versions) == 0 {
+		r := revision{design: u.design}
+		err := r.reviseModels(opt.SameModels)
+		u.declarations = r.declarations
+		return "", err
+	}
+	r, change, err := f.amendment(u, opt)
+	if err != nil {
+		return "", err
+	}
+	if change != "" || r.changes != nil && u.arms == nil { // If this run were killed, those gates would vouch for the earlier study.
+		if err := os.Remove(filepath.Join(f.dir, gatesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+	}
+	u.declarations = r.declarations
+	return change, f.putRevision(r)
 }
 
 // version returns a design as the bank keeps it.
