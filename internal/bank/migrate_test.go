@@ -10,13 +10,13 @@ import (
 	"testing"
 )
 
-// fixtures holds the banks that earlier releases wrote.
-const fixtures = "../../envs/study/testdata"
+// format1 holds a bank that release 1 wrote.
+const format1 = "../../envs/study/testdata/v1"
 
-func copyOf(t *testing.T, fixture string) string {
+func copyOfFormat1(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, File), bytesOf(t, filepath.Join(fixtures, fixture)), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, File), bytesOf(t, format1), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -65,7 +65,7 @@ func read(t *testing.T, dir string) (c contents) {
 }
 
 func TestReadingFormat1ChangesNothing(t *testing.T) {
-	dir := copyOf(t, "v1")
+	dir := copyOfFormat1(t)
 	stored := bytesOf(t, dir)
 	if err := errors.Join(os.Chmod(filepath.Join(dir, File), 0o400), os.Chmod(dir, 0o500)); err != nil {
 		t.Fatal(err)
@@ -81,7 +81,7 @@ func TestReadingFormat1ChangesNothing(t *testing.T) {
 }
 
 func TestMigrationKeepsEveryRow(t *testing.T) {
-	dir := copyOf(t, "v1")
+	dir := copyOfFormat1(t)
 	before := read(t, dir)
 	with(t, dir, Write, func(b *Bank) error { return b.PutProbe(&Probe{Task: "new"}) })
 	if format := bytesOf(t, dir)[63]; format != Format || !reflect.DeepEqual(read(t, dir), before) {
@@ -91,7 +91,7 @@ func TestMigrationKeepsEveryRow(t *testing.T) {
 
 func TestHealthIsReadBack(t *testing.T) {
 	health, key := json.RawMessage(`{"empty":3}`), Key{Natural, "zz", "task", 1}
-	for _, dir := range []string{t.TempDir(), copyOf(t, "v1")} {
+	for _, dir := range []string{t.TempDir(), copyOfFormat1(t)} {
 		with(t, dir, Create, func(b *Bank) error {
 			return errors.Join( // The first of each pair failed, and the second replaces it.
 				b.PutEpisode(&Episode{Key: key, Error: "lost"}), b.PutEpisode(&Episode{Key: key, Health: health}),
@@ -121,7 +121,7 @@ func TestHealthIsReadBack(t *testing.T) {
 }
 
 func TestAWriterThatWritesNothingDoesNotMigrate(t *testing.T) {
-	dir := copyOf(t, "v1")
+	dir := copyOfFormat1(t)
 	with(t, dir, Write, func(b *Bank) error {
 		_, err := b.Episodes()
 		return errors.Join(err, b.Commit())

@@ -21,7 +21,7 @@ func pretendNetwork(t *testing.T) {
 
 func TestOnANetworkAWriterSharesNoMemory(t *testing.T) {
 	pretendNetwork(t)
-	for _, dir := range []string{t.TempDir(), copyOf(t, "v1")} {
+	for _, dir := range []string{t.TempDir(), copyOfFormat1(t)} {
 		killed := t.TempDir()
 		with(t, dir, Create, func(b *Bank) error {
 			if err := errors.Join(b.PutEpisode(&Episode{Key: Key{Task: "new"}}), b.Commit()); err != nil {

@@ -151,11 +151,12 @@ func (b *Bank) verify() (err error) {
 
 func (b *Bank) verifyTable(t table) error {
 	columns, err := all(b, "SELECT name, type FROM pragma_table_info(?, 'main')", []any{t.name}, func(c *field) []any { return []any{&c.name, &c.kind} })
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if !slices.Equal(columns, t.columnsIn(b.format)) {
+	case !slices.Equal(columns, t.columnsIn(b.format)):
 		return b.Damaged("its table " + t.name + " has other columns")
-	} else if b.format == 1 {
+	case b.format == 1:
 		return nil
 	}
 	sum, err := b.checksum(t)

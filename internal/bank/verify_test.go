@@ -15,7 +15,7 @@ import (
 
 // filled returns a bank of the present format with a row in every table.
 func filled(t *testing.T) string {
-	dir, screen := copyOf(t, "v1"), &envs.Observation{Screenshot: envs.ScreenshotFromPNG([]byte("a picture"))}
+	dir, screen := copyOfFormat1(t), &envs.Observation{Screenshot: envs.ScreenshotFromPNG([]byte("a picture"))}
 	with(t, dir, Write, func(b *Bank) error {
 		_, err := b.PutDeployment(1, 1, true)
 		return errors.Join(err, b.PutTrial(&Trial{}), b.PutBranch(1, &Branch{Trajectory: []Step{{}}, Review: &Review{Tag: "new", Final: screen}}))
