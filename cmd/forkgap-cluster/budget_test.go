@@ -145,7 +145,10 @@ func TestABudgetHoldsWithAPythonAgent(t *testing.T) {
 	m := newCountingModel(t)
 	m.writeStudy(m.pythonAgent(), "calls: 200")
 	m.stopsAt(start(t, m.dir, runHere), "budget.calls", 200, 0)
-	m.stopsAt(start(t, m.dir, "forkgap extend out"), "budget.calls", 200, 0) // The folder knows its budget.
+	again := start(t, m.dir, "forkgap extend out") // The folder knows its budget.
+	if m.stopsAt(again, "budget.calls", 200, 0); !strings.Contains(again.stderr.String(), "study file in its place, with --out out.") {
+		t.Errorf("it does not say how to change a folder's budget:\n%s", &again.stderr)
+	}
 }
 
 func TestABudgetAllowsForReasoningBeyondTheLimitOfAReply(t *testing.T) {

@@ -105,8 +105,8 @@ func (c *conductor) withStudy(cmd *cobra.Command, plan *study.Plan, origin strin
 	if stopped {
 		fmt.Fprintln(cmd.ErrOrStderr(), "What was finished is saved, and the same command goes on from there.")
 	}
-	if errors.Is(err, envs.ErrStop) && isFolder(cmd.Flags().Arg(0)) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "A folder keeps the budget and the connections of its last run. To change them, give the study file in its place, with --out %s.\n", shellQuote(c.dir))
+	if given := cmd.Flags().Arg(0); errors.Is(err, envs.ErrStop) && isFolder(given) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "A folder keeps the budget and the connections of its last run. To change them, give the study file in its place, with --out %s.\n", shellQuote(given))
 	}
 	return err
 }
