@@ -209,7 +209,7 @@ func TestReportsAreReplacedWhole(t *testing.T) {
 	if err := os.Mkdir(obstacle, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if stdout, stderr, code := call(t, awkwardTable(), "compare - --out "+dir); code != 1 || stdout == "" || !strings.Contains(stderr, obstacle) || !maps.Equal(first, tree(t, dir)) {
+	if stdout, stderr, code := call(t, awkwardTable(), "compare - --out "+dir); code != 2 || stdout == "" || !strings.Contains(stderr, obstacle) || !maps.Equal(first, tree(t, dir)) {
 		t.Errorf("a failed write exits with %d (%s), or changed the files", code, stderr)
 	}
 
