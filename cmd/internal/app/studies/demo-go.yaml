@@ -1,6 +1,6 @@
-# Designed to end in Go: its faults call for different recoveries, and none mends
-# them all. It shows what that verdict looks like, and says nothing of real agents.
-name: demo, designed to end in Go
+# Designed to have headroom: its faults call for different recoveries, and none fixes
+# them all. It says nothing of real agents.
+name: demo, designed to have headroom
 environment:
   kind: sim
   settings:

@@ -1,6 +1,6 @@
-# Designed to end in Kill: the only fault is a dropped tap, and a retry is always
-# allowed. It shows what that verdict looks like, and says nothing of real agents.
-name: demo, designed to end in Kill
+# Designed to have no headroom: the only fault is a dropped tap, and a retry is always
+# allowed. It says nothing of real agents.
+name: demo, designed to have no headroom
 environment:
   kind: sim
   settings:
