@@ -61,11 +61,18 @@ func TestDemo(t *testing.T) {
 	golden(t, "fidelity.txt", succeed(t, "", "fidelity "+dir))
 }
 
-func TestDesignedMixesEndAsTheyAreLabelled(t *testing.T) {
+// Each mix shows the headroom that it was designed to have, though neither is enough for a verdict.
+func TestDesignedMixesLeanAsTheyAreLabelled(t *testing.T) {
 	t.Parallel()
-	for _, want := range []estim.Verdict{estim.Go, estim.Kill} {
-		r := decode[studyJSON](t, succeed(t, "", "demo --json --mix "+string(want)+" --out "+t.TempDir()))
-		if *r.Verdict != want || !strings.Contains(r.Gates.Name, "designed") {
+	for mix, want := range map[string]struct {
+		least, most estim.Number
+		reason      string
+	}{"go": {0.03, 0.08, "look like copies"}, "kill": {0, 0.01, "A Kill takes at least"}} {
+		r := decode[studyJSON](t, succeed(t, "", "demo --json --mix "+mix+" --out "+t.TempDir()))
+		if r.Lower < want.least || r.Estimate > want.most || !strings.Contains(r.Gates.Name, "designed") {
+			t.Errorf("%q has a headroom of %+v", r.Gates.Name, r.Interval)
+		}
+		if *r.Verdict != estim.Inconclusive || !says(r.Reasons, want.reason) {
 			t.Errorf("%q ended in %s: %q", r.Gates.Name, *r.Verdict, r.Reasons)
 		}
 	}
