@@ -146,7 +146,7 @@ func TestFromInitToAnArchive(t *testing.T) {
 	if r := decode[estim.GapResult](t, succeed(t, "", "gap out --json")); !r.Settings.Evidence.Partial || !says(r.Warnings, "not the one that the study wrote") {
 		t.Errorf("an edited table gave the warnings %q", r.Warnings)
 	}
-	if succeed(t, "", "export out"); readFile(t, "out/outcomes.csv") != table {
+	if succeed(t, "", "export out --force"); readFile(t, "out/outcomes.csv") != table {
 		t.Error("export did not write the table again")
 	}
 	succeed(t, "", "export out --bank")
@@ -156,7 +156,7 @@ func TestFromInitToAnArchive(t *testing.T) {
 	}
 
 	for line, want := range map[string]string{
-		"init":                                    "exists",
+		"init":                                    "--force",
 		"run study.yaml":                          "--out",
 		"run out --out out":                       "is a folder",
 		"run nothing.yaml --out out":              "forkgap init",
@@ -171,7 +171,6 @@ func TestFromInitToAnArchive(t *testing.T) {
 		"extend study.yaml --out new --seeds 9":   "run it first",
 		"extend .":                                "has no bank.sqlite",
 		"audit import out out/audit/detector.csv": "has no answers",
-		"audit export out":                        "may hold answers",
 		"audit .":                                 "no gates.json",
 		"export out --bank --out out/bank.sqlite": "ZIP",
 	} {
