@@ -206,6 +206,7 @@ func TestEveryPartThatSpendsIsCounted(t *testing.T) {
 		var c counter
 		s, dir := tersely(toyStudy(&toy.Driver{Tasks: 12}, calls(20)), 0), t.TempDir()
 		s.Kit, s.Plan.Recovery.Parts = recovery.DefaultKit(), []study.Part{{}}
+		connect(s.Plan, "prices", map[string]any{"free": true})
 		add(s, func() envs.Cost {
 			c.Add(1)
 			return one
@@ -262,12 +263,7 @@ func TestALimitThatWouldCountNothingIsAnError(t *testing.T) {
 	}
 	stops(t, free, t.TempDir(), study.Options{}, "recovery has no prices")
 
-	var warnings []string
-	silent := tersely(new(counter).study(calls(5)), 0)
-	silent.Warn = func(text string) { warnings = append(warnings, text) }
-	if run(t, silent, t.TempDir(), study.Options{}); len(warnings) != 2 || !strings.Contains(warnings[0], "reported no cost") {
-		t.Errorf("agents that report nothing drew %q", warnings)
-	}
+	stops(t, tersely(new(counter).study(calls(200)), 0), t.TempDir(), study.Options{}, "reports no cost")
 }
 
 func TestWaitingForTheBudgetIsNoHang(t *testing.T) {

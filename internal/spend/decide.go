@@ -153,7 +153,7 @@ func (l *Ledger) unpriced(c *Claim) func(*Record) string {
 	return nil
 }
 
-// silentDecisions is how many decisions an agent with prices may make before it reports a cost.
+// silentDecisions is how many decisions an agent under a limit may make before it reports a cost.
 const silentDecisions = 20
 
 // audit returns why no more work should begin after what a statement reported, if so.
@@ -165,6 +165,10 @@ func (l *Ledger) audit(s Statement) func(*Record) string {
 		counted := paid || limit.Tokens != nil
 		if a.Tokens() == 0 && (counted && b.Calls > 0 || paid && b.Decisions >= silentDecisions) {
 			return func(*Record) string { return reportsNoTokens(name) }
+		}
+		silent := a.Calls == a.Estimated && a.Tokens() == 0 && b.Decisions >= silentDecisions
+		if silent && limit != (Cap{}) && !terms.Prices.Free {
+			return func(*Record) string { return reportsNoCost(name) }
 		}
 	}
 	spent := l.record.with(nil)

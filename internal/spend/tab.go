@@ -189,6 +189,7 @@ func (t *Tab) Close(ctx context.Context, reported envs.Cost, failed bool) error 
 		p.next.Blind[t.claim.Account] = blind{seen.Calls + t.own.Calls, seen.Decisions}
 	} else if t.claim.Kind == Decision && t.counted.zero() {
 		p.next.Blind[t.claim.Account] = blind{seen.Calls, seen.Decisions + 1}
+		urgent = urgent || seen.Decisions+1 >= silentDecisions && p.limited(&t.claim)
 	}
 	return p.report(ctx, urgent)
 }

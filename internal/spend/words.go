@@ -2,8 +2,6 @@ package spend
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -76,6 +74,11 @@ func reportsNoTokens(name string) string {
 		"have it give its tokens in its cost, or limit only calls and steps"
 }
 
+func reportsNoCost(name string) string {
+	return Title(name) + " reports no cost, so a limit on calls, tokens or money would count nothing; " +
+		"have it give the cost of each decision or, if it asks no model, set its connection.prices to {free: true}"
+}
+
 // warnOnce gives each kind of warning once for each account.
 func (l *Ledger) warnOnce(account, format string, args ...any) {
 	if key := account + format; l.warn != nil && !l.warned[key] {
@@ -106,14 +109,6 @@ func (l *Ledger) warnOfGaps() {
 		if a.Unreadable > 0 {
 			l.warnOnce(name, "gave replies that count as its own failures: %s of its replies could not be read, out of %s, and %s ran into the limit of tokens.",
 				phrase.Grouped(a.Unreadable), phrase.Grouped(a.Replies), phrase.Grouped(a.Cut))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(l.blind)) {
-		a, terms := standing.Accounts[name], l.terms[name]
-		limited := terms.Cap.or(standing.Budget.onModels()) != Cap{}
-		if limited && a.Calls == a.Estimated && a.Tokens() == 0 && !terms.Prices.Free {
-			l.warnOnce(name, "reported no cost in %s, so no limit on calls or tokens binds it. If it asks a model, have it give the cost of each decision.",
-				phrase.Count(l.blind[name].Decisions, "decision"))
 		}
 	}
 }
