@@ -132,7 +132,7 @@ func (s *sample) doubtCopies(r *GapResult) error {
 		r.Lacking = []Lack{} // More of the same would not help.
 		r.veto("Not Go: without the rollouts that look like copies, the headroom is %s, with a lower end of %s. %s",
 			phrase.PP(rest.Estimate), phrase.PP(rest.Lower), explainCopies(suspicions))
-	default:
+	case rest.Estimate < r.Estimate*3/4: // Less than that is no sign of trouble.
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s Without those rollouts, the headroom is %s, with a lower end of %s.",
 			explainCopies(suspicions), phrase.PP(rest.Estimate), phrase.PP(rest.Lower)))
 	}

@@ -1,7 +1,7 @@
 package estim
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/forkgap/forkgap/internal/phrase"
 )
@@ -22,13 +22,20 @@ type Evidence struct {
 	// is not the one that was declared. The verdict is then provisional.
 	Partial bool `json:"partial"`
 
-	// Faults lists what went wrong in a study so that no claim stands, such as rollouts
-	// from two models. Each is one or more whole sentences, with the remedy.
-	Faults []string `json:"faults,omitempty"`
+	// Faults says what went wrong in a study so that no claim stands, such as rollouts from
+	// two models. It has one finding a line, in whole sentences and with the remedy.
+	Faults string `json:"faults,omitempty"`
 
-	// Blind lists what could have hidden headroom, such as a macro that never ran.
-	// It blocks a Kill alone, and is written as Faults is.
-	Blind []string `json:"blind,omitempty"`
+	// Blind says in the same way what could have hidden headroom, such as a macro that
+	// never ran. It blocks a Kill alone.
+	Blind string `json:"blind,omitempty"`
+}
+
+// Findings lists the lines of Faults, and then those of Blind.
+func (e *Evidence) Findings() []string { return lines(e.Faults, e.Blind) }
+
+func lines(texts ...string) []string {
+	return strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
 }
 
 // Objections gives the reasons why no claim can rest on a study: no verdict, and no gain of a
@@ -38,13 +45,13 @@ func (e *Evidence) Objections() []string {
 		return nil
 	}
 	if e.Unfinished { // Its other gates are not settled yet.
-		return append([]string{"The study has not run to its end, and took no declared look here. Finish it."}, e.Faults...)
+		return append([]string{"The study has not run to its end, and took no declared look here. Finish it."}, lines(e.Faults)...)
 	}
 	var objections phrase.Sentences
 	objections.When(e.FidelityFailed, "The fidelity gate failed, so branches may not have started from the same state.")
 	objections.When(e.AuditShort, "The detector's audit fell short, so it is not known which mismatches these alerts stand for.")
 	objections.When(e.EpisodesLost, "Too many episodes broke down before they gave a point, and they may differ from the rest. Rerun them.")
-	return append(objections, e.Faults...)
+	return append(objections, lines(e.Faults)...)
 }
 
 // Join returns the evidence for the rows of two studies together.
@@ -56,7 +63,7 @@ func (e Evidence) Join(other Evidence) Evidence {
 		EpisodesLost:   e.EpisodesLost || other.EpisodesLost,
 		Unfinished:     e.Unfinished || other.Unfinished,
 		Partial:        e.Partial || other.Partial,
-		Faults:         slices.Concat(e.Faults, other.Faults),
-		Blind:          slices.Concat(e.Blind, other.Blind),
+		Faults:         strings.Join(lines(e.Faults, other.Faults), "\n"),
+		Blind:          strings.Join(lines(e.Blind, other.Blind), "\n"),
 	}
 }

@@ -100,6 +100,10 @@ func distance(a, b []float64) float64 {
 	return sum / float64(len(a))
 }
 
+// actionRatio is the share of the other actions' variance below which an action's replicates
+// look like copies. It is under copyRatio, since real actions differ that much in their noise.
+const actionRatio = 0.2
+
 // frozenActions finds actions whose replicates vary far less than those of the others at
 // the same points. One that has the same outcome everywhere makes no headroom.
 func (s *sample) frozenActions(points []replicated) []suspicion {
@@ -115,7 +119,7 @@ func (s *sample) frozenActions(points []replicated) []suspicion {
 	var frozen []int32
 	var names []string
 	for action := range s.Actions {
-		if own[action]+1 < copyRatio*others[action] && own[action] < copyRatio*stat.Variance(means[action], nil)*float64(len(means[action])) {
+		if own[action]+1 < actionRatio*others[action] && own[action] < copyRatio*stat.Variance(means[action], nil)*float64(len(means[action])) {
 			frozen, names = append(frozen, int32(action)), append(names, fmt.Sprintf("%q", s.Actions[action].Name))
 		}
 	}

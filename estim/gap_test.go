@@ -30,6 +30,11 @@ func TestPublicData(t *testing.T) {
 	near(t, "plug-in", r.Plugin, 0.140594, 5e-7)
 	near(t, "estimate", r.Estimate, 0.07, 0.01)
 	near(t, "plug-in", gap(t, publicTable(t, "agents_that_matter_humaneval.csv")).Plugin, 0.048780, 5e-7)
+
+	r = gap(t, publicTable(t, "strategies_humaneval.csv.gz"))
+	wantVerdict(t, r, estim.Go)
+	near(t, "plug-in", r.Plugin, 0.111, 5e-4)
+	near(t, "estimate", r.Estimate, 0.092, 0.002)
 }
 
 func TestMainTable(t *testing.T) {

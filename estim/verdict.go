@@ -49,7 +49,7 @@ func (r *GapResult) weigh(evidence *Evidence) {
 	}
 	objections := evidence.Objections()
 	if r.Verdict != Go {
-		objections = append(objections, evidence.Blind...)
+		objections = append(objections, lines(evidence.Blind)...)
 	}
 	for _, objection := range objections {
 		r.veto("%s", objection)

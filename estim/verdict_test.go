@@ -60,9 +60,9 @@ func TestEvidence(t *testing.T) {
 		"simulator":       {grid(100, alternating), estim.Evidence{SimulatorOnly: true}, estim.Go, true},
 		"fidelity":        {grid(100, alternating), estim.Evidence{FidelityFailed: true}, estim.Inconclusive, false},
 		"audit":           {twoAgents(grid(130, flat)), estim.Evidence{AuditShort: true}, estim.Inconclusive, false},
-		"fault":           {grid(100, alternating), estim.Evidence{Faults: []string{"Two models served."}}, estim.Inconclusive, false},
-		"blind, go":       {grid(100, alternating), estim.Evidence{Blind: []string{"A macro never ran."}}, estim.Go, false},
-		"blind, kill":     {twoAgents(grid(130, flat)), estim.Evidence{Blind: []string{"A macro never ran."}}, estim.Inconclusive, false},
+		"fault":           {grid(100, alternating), estim.Evidence{Faults: "Two models served."}, estim.Inconclusive, false},
+		"blind, go":       {grid(100, alternating), estim.Evidence{Blind: "A macro never ran."}, estim.Go, false},
+		"blind, kill":     {twoAgents(grid(130, flat)), estim.Evidence{Blind: "A macro never ran."}, estim.Inconclusive, false},
 		"kill, one agent": {grid(130, flat), estim.Evidence{}, estim.Inconclusive, false},
 		"kill, two":       {twoAgents(grid(130, flat)), estim.Evidence{}, estim.Kill, false},
 	} {

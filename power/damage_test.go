@@ -148,6 +148,7 @@ var damages = []struct {
 	{"some points copied", copying(0, somePoints)},
 	{"some points copied with flips", copying(0.02, somePoints)},
 	{"some actions copied", copying(0, someActions)},
+	{"some actions copied with flips", copying(0.02, someActions)},
 	{"a seed used twice", reusingASeed},
 	{"doubled", doubling(false)},
 	{"doubled and shuffled", doubling(true)},

@@ -151,7 +151,7 @@ func (f *folder) gates() (g *Gates, err error) {
 		Faults: g.Health.faults(g.Rule.Thresholds), Blind: g.Health.blind(g.Rule.Thresholds),
 	}
 	g.Gates = slices.Concat(fidelity, []Gate{audit, lost})
-	g.Passed, g.Rule.Looks = passed(g.Gates) && len(g.Rule.Evidence.Faults) == 0, max(f.Analysis.Looks, t.Looks)
+	g.Passed, g.Rule.Looks = passed(g.Gates) && g.Rule.Evidence.Faults == "", max(f.Analysis.Looks, t.Looks)
 	g.Warnings = f.warnings(g, t.Failure)
 	return g, nil
 }

@@ -50,6 +50,6 @@ func (g *Gates) addHealth(dir string) {
 		return
 	}
 	g.Health, g.Rule.Evidence.Faults, g.Rule.Evidence.Blind = now.Health, now.Rule.Evidence.Faults, now.Rule.Evidence.Blind
-	g.Passed = g.Passed && len(g.Rule.Evidence.Faults) == 0
+	g.Passed = g.Passed && g.Rule.Evidence.Faults == ""
 	g.Warnings = append(g.Warnings, now.Health.warnings()...)
 }

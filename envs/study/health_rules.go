@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/forkgap/forkgap/estim"
 	"github.com/forkgap/forkgap/internal/phrase"
@@ -26,7 +27,7 @@ const (
 const checkReplies = "Check the model's server and the agent's limit of tokens with forkgap doctor, and run the study in a new folder."
 
 // blind lists what could have hidden headroom, and so blocks a Kill.
-func (h *Health) blind(t estim.Thresholds) []string {
+func (h *Health) blind(t estim.Thresholds) string {
 	var s phrase.Sentences
 	limit := tolerance * t.Kill
 	for _, a := range h.Agents {
@@ -57,11 +58,11 @@ func (h *Health) blind(t estim.Thresholds) []string {
 		s.When(a.FailingRunP < runLevel, "Not Kill: %s had no success at %d points in a row, of %d. The tasks ran in a random order, so that is hardly chance (p < %g): "+
 			"the agent, its model or the judge probably broke for a while. Find the cause, and run the study in a new folder.", name, a.FailingRun, a.Points, runLevel)
 	}
-	return s
+	return strings.Join(s, "\n")
 }
 
 // faults lists what could have made headroom where there is none, so that no claim stands.
-func (h *Health) faults(t estim.Thresholds) []string {
+func (h *Health) faults(t estim.Thresholds) string {
 	var s phrase.Sentences
 	limit := tolerance * t.Go
 	for _, a := range h.Agents {
@@ -74,7 +75,7 @@ func (h *Health) faults(t estim.Thresholds) []string {
 		s.When(a.Stale > limit, "For %s, at %s of the points one macro was run later than the others, since it had failed at first. Drift in time could look like headroom. "+
 			"Run the same command again, which runs those replicates anew.", agentTitle(a.Agent), percent(a.Stale))
 	}
-	return s
+	return strings.Join(s, "\n")
 }
 
 // absent reports whether a macro is starved everywhere, which favours no point over another.

@@ -35,7 +35,7 @@ func blocked(t *testing.T, dir string, bare estim.Verdict, reason string) {
 	if r := verdict(t, dir, g); r.Verdict != estim.Inconclusive || !strings.Contains(fmt.Sprint(r.Reasons), reason) {
 		t.Errorf("the verdict is %v, for the reasons %q; want one with %q", r.Verdict, r.Reasons, reason)
 	}
-	g.Rule.Evidence.Blind, g.Rule.Evidence.Faults = nil, nil
+	g.Rule.Evidence.Blind, g.Rule.Evidence.Faults = "", ""
 	if r := verdict(t, dir, g); r.Verdict != bare {
 		t.Errorf("without its health, the verdict is %v, and not %v: %q", r.Verdict, bare, r.Reasons)
 	}
@@ -64,7 +64,7 @@ func TestAReplanThatIsAlwaysCutBlocksAKill(t *testing.T) {
 			r.text, r.finish = "<think>First", "length"
 		}
 	})
-	if err != nil || len(g.Rule.Evidence.Faults) > 0 || !strings.Contains(fmt.Sprint(g.Warnings), "a study without it") {
+	if err != nil || g.Rule.Evidence.Faults != "" || !strings.Contains(fmt.Sprint(g.Warnings), "a study without it") {
 		t.Fatalf("the run gave %+v, %v", g, err)
 	}
 	blocked(t, dir, estim.Kill, "replan could not run in 260 of 260 rollouts (mostly: it ran into the limit of tokens)")
@@ -88,7 +88,7 @@ func TestUnusableRepliesBlockAKill(t *testing.T) {
 			_, _, g, err := afterFidelity(t, 30, spoil)
 			if err != nil {
 				t.Fatal(err)
-			} else if evidence := g.Rule.Evidence; !strings.Contains(fmt.Sprint(evidence.Blind), reason) || len(evidence.Faults) > 0 {
+			} else if evidence := g.Rule.Evidence; !strings.Contains(evidence.Blind, reason) || evidence.Faults != "" {
 				t.Errorf("the evidence is %+v", evidence)
 			}
 		})

@@ -107,7 +107,7 @@ func TestAMacroThatIsRunLaterTakesItsSiblingsAlong(t *testing.T) {
 			t.Fatalf("a rollout of the first run is left: %+v", row)
 		}
 	}
-	if g.Counts.Replayed > 0 || held(d) > 0 || g.Looks != 1 || len(g.Rule.Evidence.Faults) > 0 {
+	if g.Counts.Replayed > 0 || held(d) > 0 || g.Looks != 1 || g.Rule.Evidence.Faults != "" {
 		t.Errorf("%d snapshots are held, after %d looks, with %+v", held(d), g.Looks, g.Counts)
 	}
 	ran.names = nil

@@ -56,7 +56,7 @@ func TestTheSpendingOfAnOldStudyIsEvidence(t *testing.T) {
 		t.Fatal(err)
 	}
 	blind, faults := g.Rule.Evidence.Blind, g.Rule.Evidence.Faults
-	if len(blind) != 1 || !strings.Contains(blind[0], `40% of the replies to agent "a"`) || len(faults) != 1 || !strings.Contains(faults[0], `agent "a" was answered by the models ["x" "y"]`) {
+	if len(g.Rule.Evidence.Findings()) != 2 || !strings.Contains(blind, `40% of the replies to agent "a"`) || !strings.Contains(faults, `agent "a" was answered by the models ["x" "y"]`) {
 		t.Errorf("the evidence is %q and %q", blind, faults)
 	}
 }

@@ -95,6 +95,9 @@ type monitor struct {
 	unusableInARow, emptyInARow int
 	outage                      string // The caller that got a long streak of empty replies.
 	macrosBegun                 int
+
+	// These count the agent's own replies. A selector or a reflector has a fallback instead.
+	asked, answered int
 }
 
 type monitorKey struct{}
@@ -113,6 +116,11 @@ func (m *monitor) hear(r envs.Reply) {
 		m.Served = append(m.Served, served)
 	}
 
+	if served.Caller == agentTitle(m.agent) {
+		if m.asked++; r.Flaw == "" {
+			m.answered++
+		}
+	}
 	m.Total++
 	m.unusableInARow++
 	m.emptyInARow++
@@ -139,7 +147,7 @@ func agentTitle(name string) string { return fmt.Sprintf("agent %q", name) }
 // outageRemedy ends the error of a rollout whose model was out of order.
 const outageRemedy = "check its server, and see what it answers with forkgap doctor"
 
-// record returns what is to be stored. A streak of empty replies, or a rollout without one
+// record returns what is to be stored. A streak of empty replies, or an agent without one
 // usable reply, is an outage and no failure of the agent. So it gives missing data, which
 // the next run tries again.
 func (m *monitor) record() (json.RawMessage, error) {
@@ -147,7 +155,7 @@ func (m *monitor) record() (json.RawMessage, error) {
 	defer m.mu.Unlock()
 	if m.outage != "" {
 		return nil, fmt.Errorf("the model of %s gave %d empty replies in a row; %s", m.outage, longStreak, outageRemedy)
-	} else if m.mute() && m.Total >= longStreak {
+	} else if m.asked >= longStreak && m.answered == 0 {
 		return nil, fmt.Errorf("the model of %s gave no usable reply, as all were cut or unreadable; %s", agentTitle(m.agent), outageRemedy)
 	}
 	return json.Marshal(m.vitals)

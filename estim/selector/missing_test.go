@@ -46,7 +46,7 @@ func TestNoGainRestsOnMissingOutcomes(t *testing.T) {
 }
 
 func TestAStudysFaultsAreObjections(t *testing.T) {
-	r := train(t, crashing(), tasksOnly, func(o *selector.Options) { o.Evidence = &estim.Evidence{Faults: []string{"Two models served."}} })
+	r := train(t, crashing(), tasksOnly, func(o *selector.Options) { o.Evidence = &estim.Evidence{Faults: "Two models served."} })
 	if !slices.Equal(r.Objections, []string{"Two models served."}) {
 		t.Errorf("the objections are %q", r.Objections)
 	}

@@ -32,7 +32,7 @@ func (p *page) health(g *study.Gates, verdict *estim.GapResult) {
 		lines.When(a.Total == 0 && a.Calls > 0 && g.Health.Unrecorded == 0 && !slices.Contains(g.Simulated, a.Agent),
 			"The agent %s calls a model and does not report its replies, so only its outcomes are checked. In Python, call forkgap.report_reply.", a.Agent)
 	}
-	for _, finding := range slices.Concat(g.Rule.Evidence.Faults, g.Rule.Evidence.Blind) {
+	for _, finding := range g.Rule.Evidence.Findings() {
 		lines.When(verdict == nil || !slices.Contains(verdict.Reasons, finding), "%s", finding)
 	}
 	if lines == nil {

@@ -128,7 +128,7 @@ func TestNamesStayText(t *testing.T) {
 		succeed(t, awkwardTable(), command+" - --out "+dir)
 		files, table := tree(t, home), map[string]string{"report": "main", "compare": "arms"}[command]
 		for path, content := range files {
-			if !regexp.MustCompile(`^a/b/((figures|tables)/)?[a-z0-9-]+\.[a-z]+$`).MatchString(path) {
+			if !regexp.MustCompile(`^a/b/((figures|tables)/)?[a-z0-9-]+\.[a-z]+$`).MatchString(path) && path != "a/b/.forkgap_files" {
 				t.Errorf("%s wrote %s", command, path)
 			}
 			switch filepath.Ext(path) {

@@ -13,13 +13,13 @@ import (
 func TestTraps(t *testing.T) {
 	t.Parallel()
 	browser, dir := need.Program(t, "chromium", "chromium-browser", "google-chrome"), t.TempDir()
-	// Six steps are just enough without traps, and too few with the overlay and the slow form.
-	r := decode[traps.Result](t, succeed(t, "", "traps --arrangements 2 --max-steps 6 --workers 1 --json --chromium "+browser+" --out "+dir))
+	// Eight steps are just enough without traps, the guard's own included, and too few with the overlay and the slow form.
+	r := decode[traps.Result](t, succeed(t, "", "traps --arrangements 2 --max-steps 8 --workers 1 --json --chromium "+browser+" --out "+dir))
 	if r.Arrangements != 2 || len(r.Traps.Arms) != 2 || len(r.Plain.Arms) != 2 || r.Traps.Differences[0].Baseline != "bare" {
 		t.Fatalf("the result is %+v", r)
 	}
 	for i, plain := range r.Plain.Arms {
-		if trapped := r.Traps.Arms[i]; plain.Success != 1 || trapped.Success != 0 || plain.Episodes != 2 || trapped.Costs[outcome.Steps].Estimate != 6 {
+		if trapped := r.Traps.Arms[i]; plain.Success != 1 || trapped.Success != 0 || plain.Episodes != 2 || trapped.Costs[outcome.Steps].Estimate != 8 {
 			t.Errorf("without traps %+v, and with them %+v", plain, trapped)
 		}
 	}
