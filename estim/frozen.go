@@ -87,8 +87,8 @@ func ratioOnAnotherAction(points []replicated) float64 {
 			}
 		}
 	}
-	shared := max(together/(apart+1e-12), 0)
-	return within / between * 1.5 / math.Pow(1-shared, 3)
+	unshared := 1 - max(together/(apart+1e-12), 0)
+	return within / between * (1.5 / (unshared * unshared * unshared))
 }
 
 // distance is the mean squared difference between two blocks.

@@ -122,11 +122,11 @@ func (r *GapResult) diagnose(h Headroom, subject string) {
 	if h.Units >= r.KillTasks || h.Lower >= Number(t.Kill) {
 		return
 	}
+	units, remedy := "tasks", "A study of a whole benchmark can ask about its own tasks instead, with --resample seed; declare that in advance."
 	if r.About == TheseTasks {
-		r.because("A Kill takes at least %d points, if one point can hold %s of headroom; %s has %d. More seeds add points.", r.KillTasks, phrase.PP(r.TaskCap), subject, h.Units)
-	} else {
-		r.because("A Kill takes at least %d tasks, if one task can hold %s of headroom; %s has %d.", r.KillTasks, phrase.PP(r.TaskCap), subject, h.Units)
+		units, remedy = "points", "More seeds add points."
 	}
+	r.because("A Kill takes at least %d %s, to rule out rare ones with %s of headroom, and %s has %d. %s", r.KillTasks, units, phrase.PP(r.TaskCap), subject, h.Units, remedy)
 }
 
 // noisy reports whether luck alone lifts the plug-in above the estimate by more

@@ -46,7 +46,8 @@ func MeanUpper(values, weights []float64, most, tail float64) float64 {
 		deviate := deviateOfPositive(terms)
 		if math.Abs(deviate-want) < 1e-10 || high-low < 1e-13 {
 			break
-		} else if deviate < want {
+		}
+		if deviate < want {
 			low = u
 		} else {
 			high = u

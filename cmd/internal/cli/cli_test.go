@@ -73,7 +73,7 @@ const oddNames = "task,action,replicate,success\n" +
 	"<b>x</b>,等待,1,0\n<b>x</b>,等待,2,0\n<b>x</b>,\x1b[2J@cmd,1,1\n<b>x</b>,\x1b[2J@cmd,2,1\n"
 
 func TestGolden(t *testing.T) {
-	strata := succeed(t, "", "synth --gap 0 --agents 2 --replicates 4 --shared-seeds 1 --tied --alert-rate 0.8 --macros 3")
+	strata := succeed(t, "", "synth --gap 0 --tasks 130 --agents 2 --replicates 4 --shared-seeds 1 --tied --alert-rate 0.8 --macros 3")
 	for name, c := range map[string]struct{ stdin, line string }{
 		"gap":              {"", "gap " + example},
 		"gap-kill":         {strata, "gap -"},
