@@ -50,7 +50,10 @@ func overPatterns(patterns []pattern, values []float64, f func(feasible []float6
 
 // forecaster returns the function that gives a task's outlook at the present knob.
 func (n *nature) forecaster() func(task *term) outlook {
-	ordinary := n.logitForecaster()
+	var ordinary func(task *term) outlook
+	if n.kind != Rare && n.kind != Mixed {
+		ordinary = n.logitForecaster()
+	}
 	return func(task *term) outlook {
 		var live, o outlook
 		switch {
@@ -90,10 +93,11 @@ func (n *nature) randomGood(rest, lead float64) outlook {
 // logitForecaster is for the points whose values come from logits.
 func (n *nature) logitForecaster() func(task *term) outlook {
 	within := 0.0 // The deviation of the interaction between a task's points.
+	var lead lead
 	if n.kind == Diffuse {
-		within = n.knob * math.Sqrt(1-taskShare)
+		within, lead = n.knob*math.Sqrt(1-taskShare), hurdle(n.pointSD).lead()
 	}
-	success, lead := hurdle(math.Hypot(n.pointSD, within)).success(), hurdle(n.pointSD).lead()
+	success := hurdle(math.Hypot(n.pointSD, within)).success()
 	return func(task *term) outlook {
 		logits, o := make([]float64, len(n.effects)), outlook{weight: 1, macros: make([]float64, len(n.effects))}
 		for a, effect := range n.effects {
