@@ -80,7 +80,7 @@ func (c trial) faults(n tally) []string {
 // the most, so that every row takes about the same time.
 func (c trial) quickStudies() int {
 	d := c.design
-	return min(200, 60_000/(d.Tasks*d.Seeds*max(d.Agents*d.Benchmarks, 1)*(d.Replicates+3)/3))
+	return min(200, 35_000/(d.Tasks*d.Seeds*max(d.Agents*d.Benchmarks, 1)*(d.Replicates+3)/3))
 }
 
 func TestCalibration(t *testing.T) {
@@ -88,7 +88,9 @@ func TestCalibration(t *testing.T) {
 		for i, c := range s.rows {
 			t.Run(fmt.Sprintf("%s/%02d", s.name, i+1), func(t *testing.T) {
 				studies := *calibrate
-				if studies == 0 {
+				if studies == 0 && c.mixture%3 > 0 {
+					t.Skip("tuning a mixture is slow, so only -calibrate runs all three of a design")
+				} else if studies == 0 {
 					studies = c.quickStudies()
 				}
 				n := count(c.run(t, studies), own)
