@@ -102,3 +102,32 @@ func TestAProgramReportsItsReplies(t *testing.T) {
 		t.Errorf("it reported %+v", heard)
 	}
 }
+
+func TestAPromptIsWatchedWhateverItIsCalled(t *testing.T) {
+	t.Parallel()
+	opt, elsewhere := scattered(t), filepath.Join(t.TempDir(), "far_prompt.txt")
+	check(t, os.WriteFile(elsewhere, []byte("a"), 0o600))
+	opt.Settings = map[string]any{
+		"format": "prompts/result.txt", "tool_call_template": "call.txt", "prompts": map[string]any{"history": "past.txt"}, "prompt_log": "asked.txt",
+	}
+	write(t, opt, "agent.py", scatteredAgent+`def unused(name, here):
+    open("prompts/output_format.txt"), open('prompts/tool_call.txt'), open("prompts/history.txt"), open("prompts/my état.txt")
+    open("`+filepath.Join(opt.Dir, "prompts/system.txt")+`"), open("`+elsewhere+`")
+    open(f"{here}/templates/task_{name}.txt"), open(here + "/state_prompt.txt")
+    open("sent_prompts.txt", "a"), print("prompt_log.txt", "logs/prompts.txt")
+`)
+	inputs := []string{
+		"prompts/output_format.txt", "prompts/tool_call.txt", "prompts/history.txt", "prompts/my état.txt", "prompts/system.txt",
+		"prompts/result.txt", "call.txt", "past.txt", "state_prompt.txt",
+	}
+	outputs := []string{"asked.txt", "sent_prompts.txt", "prompt_log.txt", "logs/prompts.txt"}
+	for _, name := range slices.Concat(inputs, outputs, []string{"templates/task_1.txt"}) {
+		write(t, opt, name, "a")
+	}
+	got := must(open(t, opt).Fingerprint(t.Context()))(t)
+	for _, name := range slices.Concat(inputs, outputs, []string{"templates", "far_prompt.txt"}) {
+		if watched := got[name] != ""; watched == slices.Contains(outputs, name) {
+			t.Errorf("%s is watched: %v", name, watched)
+		}
+	}
+}

@@ -23,14 +23,9 @@ type source struct {
 	guessed bool // It may turn out to be one of the program's outputs.
 }
 
-// These guess from a file's name, or from the key that gives it, what the file is for.
-var (
-	promptName = regexp.MustCompile(`(?i)prompt|instruction|template|\.(j2|jinja2?|tmpl)$`)
-	otherName  = regexp.MustCompile(`(?i)(^|[^a-z])(log|logfile|cache|out|output|outfile|result|trace|record|history|count|counter|call|state|marker|flag|` +
-		`tmp|temp|lock|pid|db|sqlite|key|token|secret|credential|env)s?([^a-z]|$)`)
-
-	quotedPath = regexp.MustCompile(`["']([\w./-]{3,200})["']`)
-)
+// otherName guesses from a file's name, or from the key that gives it, that it is an output or a secret.
+var otherName = regexp.MustCompile(`(?i)(^|[^a-z])(log|logfile|cache|out|output|outfile|result|trace|record|history|count|counter|call|state|marker|flag|` +
+	`tmp|temp|lock|pid|db|sqlite|key|token|secret|credential|env)s?([^a-z]|$)`)
 
 // A finder gathers a program's sources.
 type finder struct {
@@ -129,43 +124,30 @@ func (f *finder) addCommand() {
 func (f *finder) addNamed(key string, value any) {
 	switch value := value.(type) {
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			f.addNamed(key, value[key])
+		prefix := ""
+		if promptName.MatchString(key) { // It speaks for all that is under it.
+			prefix = key + " "
+		}
+		for _, inner := range slices.Sorted(maps.Keys(value)) {
+			f.addNamed(prefix+inner, value[inner])
 		}
 	case []any:
 		for _, item := range value {
 			f.addNamed(key, item)
 		}
 	case string:
-		base := filepath.Base(value)
+		name := f.fromHere(value)
 		file, folder := f.stat(value)
-		prompt := promptName.MatchString(key) || promptName.MatchString(base)
-		// A key such as prompt vouches for any name, but one such as prompt_log for none.
-		other := otherName.MatchString(key) || otherName.MatchString(base) && !promptName.MatchString(key)
+		prompt := promptName.MatchString(key) || promptName.MatchString(name)
+		other := otherName.MatchString(key) || otherName.MatchString(filepath.Base(name))
+		if prompt { // A key such as prompt vouches for any name, but one such as prompt_log for none.
+			other = logName.MatchString(key) || isLog(name) && !promptName.MatchString(key)
+		}
 		if (file || folder && prompt) && !other && (prompt || !f.empty(value)) {
 			f.add(source{Path: value, guessed: true})
 		}
 	}
 }
-
-// addQuotedPrompts adds the files of prompts whose paths are written in some code, from its
-// own folder or from the program's.
-func (f *finder) addQuotedPrompts(code string) {
-	if info, err := os.Stat(code); err != nil || info.Size() > longestCode {
-		return
-	}
-	text, _ := os.ReadFile(code) // Digesting it reports an error.
-	for _, match := range quotedPath.FindAllSubmatch(text, -1) {
-		path := string(match[1])
-		if promptName.MatchString(path) && !otherName.MatchString(path) && !filepath.IsAbs(path) {
-			f.addNamed("prompt", filepath.Join(filepath.Dir(code), path))
-			f.addNamed("prompt", path)
-		}
-	}
-}
-
-// longestCode is the size beyond which a file is taken to be a binary.
-const longestCode = 1 << 20
 
 // files lists a source's, in order. Of a folder it leaves out what is hidden, what editors
 // leave behind, and Python's caches.
