@@ -26,63 +26,77 @@ type suspicion struct {
 
 // A replicated point has several blocks and a choice of actions.
 type replicated struct {
-	*fork
-	rollouts *score.Point // Of its last stage.
-	noise    []float64    // The variance within each cell.
-	spread   float64      // The variance between the cells' means.
+	forks    []*fork // One, unless the blocks are the seeds of a task.
+	rollouts *score.Point
+	noise    []float64 // The variance within each cell.
+	spread   float64   // The variance between the cells' means.
 }
 
+func newReplicated(forks []*fork, rollouts *score.Point) replicated {
+	means, blocks := rollouts.Mean, float64(rollouts.Blocks())
+	p := replicated{forks, rollouts, make([]float64, len(means)), stat.Variance(means, nil)}
+	for block := range slices.Chunk(rollouts.Y, len(means)) {
+		for j, y := range block {
+			p.noise[j] += (y - means[j]) * (y - means[j]) / (blocks - 1)
+		}
+	}
+	return p
+}
+
+// replicated returns a stratum's such points, each with the rollouts of its last stage.
 func (s *sample) replicated(st *stratum) (points []replicated) {
-	var noises arena[float64]
 	for k, i := range st.at {
-		p := replicated{fork: s.points[i], rollouts: &st.Stratum.First.Points[k]}
+		rollouts := &st.Stratum.First.Points[k]
 		if d, deepened := slices.BinarySearch(st.Parent, k); deepened {
-			p.rollouts = &st.Stratum.Deep.Points[d]
+			rollouts = &st.Stratum.Deep.Points[d]
 		}
-		blocks, means := p.rollouts.Blocks(), p.rollouts.Mean
-		if blocks < 2 || len(means) < 2 {
-			continue
+		if rollouts.Blocks() > 1 && len(rollouts.Macros) > 1 {
+			points = append(points, newReplicated(s.points[i:i+1], rollouts))
 		}
-		p.noise, p.spread = noises.take(len(means)), stat.Variance(means, nil)
-		for block := range slices.Chunk(p.rollouts.Y, len(means)) {
-			for j, y := range block {
-				p.noise[j] += (y - means[j]) * (y - means[j]) / float64(blocks-1)
-			}
-		}
-		points = append(points, p)
 	}
 	return points
 }
 
 // block returns the outcomes of a point's actions in one block, counting round and round.
 func (p replicated) block(b int) []float64 {
-	k := len(p.macros)
+	k := len(p.noise)
 	return p.rollouts.Y[b%p.rollouts.Blocks()*k:][:k]
 }
 
-// suspicions looks for copies in each stratum. Rows that were written twice are the only
-// kind that a declaration of deterministic outcomes does not excuse.
+// suspicions looks for copies in each stratum.
 func (s *sample) suspicions(declared bool) (found []suspicion) {
 	for _, st := range s.strata {
-		points := s.replicated(st)
-		signs := writtenTwice(points)
-		if signs == nil && !declared {
-			signs = s.frozen(points)
-		}
-		for _, sign := range signs {
+		for _, one := range s.suspicionsOf(st, declared) {
 			if len(s.strata) > 1 {
-				sign.sign = fmt.Sprintf("For %v: %s", s.index.strata[st.id], sign.sign)
+				one.sign = fmt.Sprintf("For %v: %s", s.index.strata[st.id], one.sign)
 			}
-			found = append(found, sign)
+			found = append(found, one)
 		}
 	}
 	return found
 }
 
-func forksOf(points []replicated) []*fork {
-	forks := make([]*fork, len(points))
-	for i, p := range points {
-		forks[i] = p.fork
+// suspicionsOf does so in one. Rows that were written twice vary as no deterministic world
+// does, so a declaration does not excuse them. They make the whole stratum suspect, since
+// one lost row hides them at its point.
+func (s *sample) suspicionsOf(st *stratum, declared bool) []suspicion {
+	points := s.replicated(st)
+	if sign := s.writtenTwice(st, points); sign != "" {
+		return []suspicion{{sign: sign, points: s.pick(func(p *fork) bool { return p.place.Stratum == st.id })}}
+	} else if declared {
+		return nil
+	}
+	found := s.frozen(points)
+	for _, one := range s.frozen(s.seedsAsReplicates(st)) {
+		one.sign = "A task's seeds stand in for replicates here. " + one.sign
+		found = append(found, one)
+	}
+	return found
+}
+
+func forksOf(points []replicated) (forks []*fork) {
+	for _, p := range points {
+		forks = append(forks, p.forks...)
 	}
 	return forks
 }
@@ -108,7 +122,7 @@ func explainCopies(suspicions []suspicion) string {
 	return text.String() + "Copies repeat one draw of luck, which then shows as headroom that no selector can learn. " +
 		"The likely causes are greedy sampling, a frozen seed and rows that were written twice. " +
 		"Sample at a temperature above 0, give each replicate its own seed, and write each rollout once. " +
-		"If a rerun truly cannot differ, declare that with --deterministic, or analysis.deterministic in a study file."
+		"If you know that the outcomes are truly this steady, declare that with --deterministic, or analysis.deterministic in a study file."
 }
 
 // doubtCopies withdraws a Go that rests on rollouts that look like copies.

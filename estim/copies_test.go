@@ -110,3 +110,25 @@ func TestSharedSeedsWithoutLabelsAreNoKill(t *testing.T) {
 	mentions(t, result.Warnings, "shared seeds")
 	near(t, "plug-in", result.Plugin, 1.0/30, 1e-9)
 }
+
+func TestRerunsLabelledAsSeedsAreStillCopies(t *testing.T) {
+	s := coins(300, func(int, int) bool { return true })
+	s[0] = "task,action,seed,success"
+	r := gap(t, s.table(t))
+	wantVerdict(t, r, estim.Inconclusive)
+	mentions(t, r.Reasons, "seeds stand in for replicates")
+	wantVerdict(t, gap(t, s.table(t), declared), estim.Go)
+}
+
+func TestScoresWrittenTwiceAreNoGo(t *testing.T) {
+	s, r := sheet{"task,action,replicate,success"}, rng.New(1)
+	for cell := range 200 * 5 {
+		scores := []float64{r.Float64(), r.Float64(), r.Float64()}
+		for replicate, place := range r.Perm(6) {
+			s.add(cell/5, cell%5, replicate, scores[place/2])
+		}
+	}
+	result := gap(t, s.table(t))
+	wantVerdict(t, result, estim.Inconclusive)
+	mentions(t, result.Reasons, "written 2 times")
+}

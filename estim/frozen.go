@@ -71,7 +71,7 @@ func ratioOnAnotherAction(points []replicated) float64 {
 	var together, apart float64 // The covariance of two actions' changes, and the variance of one's.
 	var others []float64
 	for _, p := range points {
-		first, second, k := p.block(0), p.block(1), float64(len(p.macros))
+		first, second, k := p.block(0), p.block(1), float64(len(p.rollouts.Macros))
 		if p.rollouts.Blocks() > 2 || k < 5 {
 			continue
 		}
@@ -100,31 +100,52 @@ func distance(a, b []float64) float64 {
 	return sum / float64(len(a))
 }
 
-// actionRatio is the share of the other actions' variance below which an action's replicates
-// look like copies. It is under copyRatio, since real actions differ that much in their noise.
+// actionRatio is the share of a noisy action's variance below which another's replicates look
+// like copies. It is under copyRatio, since real actions differ that much in their noise.
 const actionRatio = 0.2
 
-// frozenActions finds actions whose replicates vary far less than those of the others at
-// the same points. One that has the same outcome everywhere makes no headroom.
+// frozenActions finds actions whose replicates vary far less than those of the others. Several
+// may be frozen, so the yardstick is the upper quartile of the actions.
 func (s *sample) frozenActions(points []replicated) []suspicion {
-	own, others, means := make([]float64, len(s.Actions)), make([]float64, len(s.Actions)), make([][]float64, len(s.Actions))
+	type tally struct {
+		own, others float64 // Sums of its variance, and of the others' at the same points.
+		means       []float64
+	}
+	tallies := make([]tally, len(s.Actions))
 	for _, p := range points {
-		k, noise := float64(len(p.macros)), stat.Mean(p.noise, nil)
-		for j, action := range p.macros {
-			own[action] += p.noise[j]
-			others[action] += (k*noise - p.noise[j]) / (k - 1)
-			means[action] = append(means[action], p.rollouts.Mean[j])
+		k, noise := float64(len(p.rollouts.Macros)), stat.Mean(p.noise, nil)
+		for j, action := range p.rollouts.Macros {
+			t := &tallies[action]
+			t.own, t.others, t.means = t.own+p.noise[j], t.others+(k*noise-p.noise[j])/(k-1), append(t.means, p.rollouts.Mean[j])
 		}
 	}
-	var frozen []int32
-	var names []string
-	for action := range s.Actions {
-		if own[action]+1 < actionRatio*others[action] && own[action] < copyRatio*stat.Variance(means[action], nil)*float64(len(means[action])) {
-			frozen, names = append(frozen, int32(action)), append(names, fmt.Sprintf("%q", s.Actions[action].Name))
+	var variances []float64
+	for _, t := range tallies {
+		if t.means != nil {
+			variances = append(variances, t.own/float64(len(t.means)))
 		}
 	}
-	if frozen == nil {
+	if slices.Sort(variances); variances == nil {
 		return nil
+	}
+	noisy := stat.Quantile(0.75, stat.Empirical, variances, nil)
+
+	quiet := func(ratio float64) (actions []int32) {
+		for action, t := range tallies {
+			n, own := float64(len(t.means)), t.own+0.5                // That keeps a few points from deciding.
+			varies := t.own < copyRatio*stat.Variance(t.means, nil)*n // One that is the same everywhere makes no headroom.
+			if own < ratio*noisy*n && own < t.others/2 && varies {
+				actions = append(actions, int32(action))
+			}
+		}
+		return actions
+	}
+	if quiet(actionRatio) == nil {
+		return nil
+	}
+	frozen, names := quiet(copyRatio), []string{} // Where one is frozen, others need less proof.
+	for _, action := range frozen {
+		names = append(names, fmt.Sprintf("%q", s.Actions[action].Name))
 	}
 	sign := fmt.Sprintf("The replicates of %s vary far less than those of other actions, as if they were copies.", strings.Join(names, " and "))
 	return []suspicion{{sign, forksOf(points), frozen}}

@@ -12,53 +12,77 @@ import (
 // falseAlarm bounds the chance that independent replicates fail one of these tests.
 const falseAlarm = 1e-3
 
-// writtenTwice finds replicates that vary as much as they should, but come in twins. It
-// looks at the points with each number of replicates apart.
-func writtenTwice(points []replicated) (found []suspicion) {
+// writtenTwice returns a sign of rollouts that vary as much as they should, but come in twins,
+// or nothing.
+func (s *sample) writtenTwice(st *stratum, points []replicated) string {
+	if times := s.commonFactor(points); times > 1 {
+		return fmt.Sprintf("A cell's outcomes come in multiples of %d far too often, as if rows had been written %[1]d times.", times)
+	}
 	byCount := map[int][]replicated{}
 	for _, p := range points {
 		byCount[p.rollouts.Blocks()] = append(byCount[p.rollouts.Blocks()], p)
 	}
 	for _, count := range slices.Sorted(maps.Keys(byCount)) {
-		alike, sign := byCount[count], ""
-		if times := commonFactor(alike, count); times > 1 {
-			sign = fmt.Sprintf("Successes come in multiples of %d far too often, as if each row had been written %[1]d times.", times)
-		} else if first, second, ok := twins(alike, count); ok {
-			sign = fmt.Sprintf("Of the %d replicates, numbers %d and %d agree far more often than the rest, as if one were a copy.", count, first+1, second+1)
-		}
-		if sign != "" {
-			found = append(found, suspicion{sign: sign, points: forksOf(alike)})
+		if first, second, ok := twins(byCount[count], count); ok {
+			return fmt.Sprintf("Of the %d replicates, numbers %d and %d agree far more often than the rest, as if one were a copy.", count, first+1, second+1)
 		}
 	}
-	return found
+	if s.seedsRepeat(st) {
+		return "The seeds of a task are far more alike than their replicates, as if they held the same rollouts."
+	}
+	return ""
 }
 
 // commonFactor returns how many times each row seems to have been written, in whatever
-// order. Of the binomial counts that are neither none nor all, at most half are multiples of
-// any one number. The test is Hoeffding's (1963) inequality over points.
-func commonFactor(points []replicated, count int) int {
-	for times := count / 2; times > 1; times-- {
-		if count%times != 0 {
-			continue
-		}
-		var shares, n float64
-		for _, p := range points {
-			var multiples, mixed float64
-			for j, mean := range p.rollouts.Mean {
-				successes := mean * float64(count)
-				if p.noise[j] > 1e-12 && math.Abs(p.noise[j]*float64(count-1)-successes*(1-mean)) < 1e-9 { // Only 0 and 1 vary that much.
-					mixed, multiples = mixed+1, multiples+indicator(int(math.Round(successes))%times == 0)
+// order. Of the cells of one size whose outcomes differ, independent rollouts give at most
+// half in which each outcome's count is a multiple of some number. The test is Hoeffding's
+// (1963) inequality over points.
+func (s *sample) commonFactor(points []replicated) int {
+	type test struct{ size, times int }
+	type share struct{ sum, of float64 }
+	all, here := map[test]share{}, map[test]share{}
+	var outcomes []float64
+	for _, p := range points {
+		clear(here)
+		s.eachCell(p.forks[0].site, func(action int32, c span) {
+			outcomes = outcomes[:0]
+			for row := c.from; s.candidate[action] && c.to-c.from >= 4 && row < c.to; row++ {
+				if s.Rows[row].Usable() {
+					outcomes = append(outcomes, s.outcome(row))
 				}
 			}
-			if mixed > 0 {
-				shares, n = shares+multiples/mixed, n+1
+			size, factor := len(outcomes), sharedFactor(outcomes)
+			for times := 2; factor < size && times <= size/2; times++ {
+				if t := (test{size, times}); size%times == 0 {
+					here[t] = share{here[t].sum + indicator(factor%times == 0), here[t].of + 1}
+				}
 			}
-		}
-		if excess := shares/n - 0.5; excess > 0.1 && math.Exp(-2*n*excess*excess) < falseAlarm {
-			return times
+		})
+		for t, cells := range here {
+			all[t] = share{all[t].sum + cells.sum/cells.of, all[t].of + 1}
 		}
 	}
-	return 1
+	most := 1
+	for t, points := range all {
+		if excess := points.sum/points.of - 0.5; excess > 0.1 && math.Exp(-2*points.of*excess*excess) < falseAlarm {
+			most = max(most, t.times)
+		}
+	}
+	return most
+}
+
+// sharedFactor sorts some values, and returns the greatest common divisor of how often each occurs.
+func sharedFactor(values []float64) (factor int) {
+	slices.Sort(values)
+	for from, to := 0, 0; from < len(values); from = to {
+		for to < len(values) && values[to] == values[from] {
+			to++
+		}
+		for count := to - from; count > 0; {
+			factor, count = count, factor%count
+		}
+	}
+	return factor
 }
 
 // mostTwins is the number of replicates that are searched for twins. Among more, one pair

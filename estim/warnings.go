@@ -35,8 +35,8 @@ func (c *census) missingWarnings(f *forks, opt GapOptions) []string {
 }
 
 func errorWarning(noun string, successes float64, usable, errors int) string {
-	return fmt.Sprintf("%d of %s ended in an error, and count as missing: successes are %.6g/%d without them, and %.6g/%d with them as failures.",
-		errors, phrase.Count(usable+errors, noun), successes, usable, successes, usable+errors)
+	return fmt.Sprintf("%s of %s ended in an error, and count as missing: successes are %.6g/%d without them, and %.6g/%d with them as failures.",
+		phrase.Grouped(errors), phrase.Count(usable+errors, noun), successes, usable, successes, usable+errors)
 }
 
 func (s *sample) sizeWarnings(r *GapResult) []string {
@@ -65,6 +65,7 @@ func (c *census) replicateWarnings(f *forks, opt GapOptions) []string {
 	w.When(c.fewestTried < c.mostTried, "Cells have %d to %d replicates, with no recorded probabilities for that. The counts must not depend on outcomes.", c.fewestTried, c.mostTried)
 	expected, short := f.secondStageShort(c.Deepened)
 	w.When(short, "deepen_p predicts about %.0f deepened points, but there are %d. The weights hold only once every planned second stage has run.", expected, c.Deepened)
+	w.When(c.Rollouts > 0 && c.Successes == 0, "No rollout succeeded. If the agent or the judge was broken, this table says nothing about recovery.")
 	w.When(c.Fractional, "Some scores are fractional, so success is a mean score, and rescue and harm are not given.")
 	return w
 }

@@ -65,7 +65,7 @@ func somePoints(r *rand.Rand) func(outcome.Row) bool {
 }
 
 func someActions(r *rand.Rand) func(outcome.Row) bool {
-	last := r.Int32N(3)
+	last := r.Int32N(5)
 	return func(row outcome.Row) bool { return row.Action <= last }
 }
 
@@ -88,6 +88,28 @@ func doubling(shuffle bool) damage {
 			t.Replicates = append(t.Replicates, label+" again")
 		}
 	}
+}
+
+// thenLosing loses one row in thirty after another damage.
+func thenLosing(first damage) damage {
+	return func(t *outcome.Table, r *rand.Rand) {
+		first(t, r)
+		t.Rows = slices.DeleteFunc(t.Rows, func(outcome.Row) bool { return r.IntN(30) == 0 })
+	}
+}
+
+// copyingSeeds gives every seed of a task the rollouts of its first.
+func copyingSeeds(t *outcome.Table, _ *rand.Rand) {
+	firsts := map[string][]outcome.Row{}
+	eachRun(t.Rows, pointOf, func(point []outcome.Row) {
+		task := t.Points[point[0].Point].Task
+		if firsts[task] == nil {
+			firsts[task] = point
+		}
+		for i := range point {
+			point[i].Success = firsts[task][i].Success
+		}
+	})
 }
 
 // losingLabels forgets which rollouts shared a seed.
@@ -152,6 +174,8 @@ var damages = []struct {
 	{"a seed used twice", reusingASeed},
 	{"doubled", doubling(false)},
 	{"doubled and shuffled", doubling(true)},
+	{"doubled, and rows lost", thenLosing(doubling(true))},
+	{"seeds copied", copyingSeeds},
 	{"replicates unlabelled and shuffled", losingLabels},
 	{"cut off by action", cuttingOff(func(a, b outcome.Row) int { return cmp.Compare(a.Action, b.Action) })},
 	{"cut off by outcome", cuttingOff(func(a, b outcome.Row) int { return cmp.Compare(b.Success, a.Success) })},
@@ -201,7 +225,7 @@ func TestDamagedTablesGiveNoWrongVerdict(t *testing.T) {
 	trials := []damageTrial{
 		{power.Diffuse, 0, 0, 116, 3, 3}, {power.Diffuse, 0.03, 0.8, 116, 3, 3}, {power.Sharp, 0.03, 0, 116, 3, 3}, {power.Sparse, 0.03, 0, 116, 1, 6},
 		{power.Leader, 0.03, 0, 200, 1, 4}, {power.Rare, 0.12, 0, 200, 1, 4}, {power.Clustered, 0.12, 1, 200, 1, 4},
-		{power.Diffuse, 0.03, 0.15, 200, 1, 12}, {power.Diffuse, 0, 0, 116, 3, 2},
+		{power.Diffuse, 0.03, 0.15, 200, 1, 12}, {power.Diffuse, 0, 0, 116, 3, 2}, {power.Diffuse, 0, 0, 116, 3, 1},
 	}
 	fooled := 0
 	for _, d := range damages {
@@ -234,7 +258,7 @@ func TestDamagedTablesGiveNoWrongVerdict(t *testing.T) {
 func TestChecksLeaveCleanTablesAlone(t *testing.T) {
 	var studies, decided, changed int
 	for _, kind := range power.Kinds() {
-		for _, c := range []damageTrial{{kind, 0.09, 0.8, 116, 3, 3}, {kind, 0.12, 1, 116, 1, 8}, {kind, 0.25, 0, 30, 3, 4}, {kind, 0.25, 0.8, 116, 2, 2}} {
+		for _, c := range []damageTrial{{kind, 0.09, 0.8, 116, 3, 3}, {kind, 0.12, 1, 116, 1, 8}, {kind, 0.25, 0, 30, 3, 4}, {kind, 0.25, 0.8, 116, 2, 2}, {kind, 0.25, 0.8, 116, 4, 1}} {
 			before := changed
 			c.each(t, *damagedStudies, func(*outcome.Table, *rand.Rand) {}, func(unchecked, checked estim.Verdict) {
 				if studies++; unchecked != estim.Inconclusive {
