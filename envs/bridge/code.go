@@ -18,13 +18,14 @@ import (
 // Fingerprint returns a digest of each file that the program is made of, as it was when its
 // first process started: those that it declares, its script, the files that its settings
 // name, and [Options.Watch]. A call that an edit could have reached returns [envs.ErrStop].
+// A variable of [Options.Env] that chooses a model or a prompt is there too, as $NAME.
 func (p *Program) Fingerprint(ctx context.Context) (map[string]string, error) {
 	if _, err := p.describe(ctx, ""); err != nil {
 		return nil, err
 	}
 	p.code.mu.Lock()
 	defer p.code.mu.Unlock()
-	digests := map[string]string{}
+	digests := variableDigests(&p.opt)
 	for _, w := range p.code.watched {
 		digests[w.Name] = w.digest
 	}

@@ -77,7 +77,7 @@ func (f *folder) reviseCode(r *revision, u *setup, reason string) error {
 }
 
 // edited lists the files that differ in a later fingerprint, or are gone. A new one counts
-// only if it is a module, since the program itself may have written any other.
+// only if it is a module or a variable, since the program itself may have written any other.
 func (f Fingerprint) edited(now Fingerprint) (files []string) {
 	for name, digest := range f {
 		if now[name] != digest {
@@ -85,7 +85,7 @@ func (f Fingerprint) edited(now Fingerprint) (files []string) {
 		}
 	}
 	for name := range now {
-		if f[name] == "" && strings.HasSuffix(name, ".py") {
+		if f[name] == "" && (strings.HasSuffix(name, ".py") || strings.HasPrefix(name, "$")) {
 			files = append(files, name)
 		}
 	}
@@ -116,7 +116,7 @@ func (r *revision) reviseModels(pairs []string) error {
 		slices.Sort(joined)
 		others = append(others, slices.Compact(joined))
 		r.SameModels = others
-		r.note("%q was declared to be another name of the model %q", now, old)
+		r.note("%q was declared to be another name of the model or backend %q", now, old)
 	}
 	return nil
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -19,7 +22,7 @@ type connections struct {
 	Parts  map[string]map[string]any `json:"parts" yaml:"parts"`
 }
 
-func (p *Plan) writeConnections(ctx context.Context, dir string) error {
+func (p *Plan) writeConnections(ctx context.Context, dir string, warn func(string)) error {
 	c, path := connections{connectionsFormat, map[string]map[string]any{}}, filepath.Join(dir, connectionsFile)
 	for key, part := range p.parts() {
 		if len(part.Connection) > 0 {
@@ -32,11 +35,38 @@ func (p *Plan) writeConnections(ctx context.Context, dir string) error {
 	if _, err := json.Marshal(c); err != nil {
 		return inputError("a connection cannot be stored (%v); quote its keys", err)
 	}
-	var kept connections
-	if data, _ := os.ReadFile(path); yaml.Unmarshal(data, &kept) == nil && reflect.DeepEqual(kept, c) {
+	kept := lastConnections(dir)
+	if reflect.DeepEqual(kept, c) {
 		return nil // It may be the user's edit, which this run follows.
 	}
+	for _, key := range slices.Sorted(maps.Keys(kept.Parts)) {
+		if names := changedVariables(kept.Parts[key], c.Parts[key]); names != nil {
+			warn(fmt.Sprintf("Since the last run, %s.connection.env has changed in %s. If that changes what the program does, stop now and undo it, since new rollouts would not compare with the old.", key, list(names)))
+		}
+	}
 	return writeOwn(ctx, dir, connectionsFile, c)
+}
+
+// lastConnections returns those of a folder's last run. A file that is absent or damaged has
+// none, since a study file can stand in for it.
+func lastConnections(dir string) (kept connections) {
+	if data, _ := os.ReadFile(filepath.Join(dir, connectionsFile)); yaml.Unmarshal(data, &kept) != nil {
+		return connections{}
+	}
+	return kept
+}
+
+// changedVariables names those in which two connections differ.
+func changedVariables(old, now map[string]any) (names []string) {
+	before, _ := old["env"].(map[string]any)
+	after, _ := now["env"].(map[string]any)
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+		if fmt.Sprint(before[name]) != fmt.Sprint(after[name]) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // readConnections gives a registered plan the connections and the budget of its last run.

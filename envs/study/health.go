@@ -25,6 +25,9 @@ type Health struct {
 
 	// Served lists all that answered.
 	Served []Served `json:"served"`
+
+	mixtures map[string]int        // By caller: the backends of a model that had several.
+	episodes map[bank.Key][]Served // What answered in each.
 }
 
 // AgentHealth is that of one agent. A rollout is ill if three replies in a row were
@@ -58,6 +61,8 @@ type AgentHealth struct {
 
 	failing map[bank.Key]bool // By point: whether nothing succeeded there.
 	models  []string          // Those that answered an earlier forkgap.
+	uses    map[string][]use  // By caller.
+	unlike  []string          // The findings of points that were not served alike.
 }
 
 // MacroHealth is that of one macro under one agent.
@@ -85,7 +90,7 @@ type MacroHealth struct {
 
 // health counts the natural layer, or the pilot if only that has been forked.
 func (f *folder) health(t *bank.Totals) (*Health, error) {
-	h := &Health{Pilot: t.Forked == 0 && t.Episodes[bank.Pilot] > 0, Served: []Served{}}
+	h := &Health{Pilot: t.Forked == 0 && t.Episodes[bank.Pilot] > 0, Served: []Served{}, episodes: map[bank.Key][]Served{}}
 	keys := f.keys(bank.Natural, f.Seeds)
 	if h.Pilot {
 		keys = f.pilotKeys()
@@ -97,7 +102,7 @@ func (f *folder) health(t *bank.Totals) (*Health, error) {
 		}
 	}
 	for _, part := range f.Agents {
-		a := AgentHealth{Agent: part.Name, failing: map[bank.Key]bool{}}
+		a := AgentHealth{Agent: part.Name, failing: map[bank.Key]bool{}, uses: map[string][]use{}}
 		for _, macro := range f.Plan.Recovery.Macros {
 			a.Macros = append(a.Macros, MacroHealth{Macro: macro, reasons: map[string]int{}})
 		}
@@ -117,7 +122,9 @@ func (f *folder) health(t *bank.Totals) (*Health, error) {
 	}
 	for i := range h.Agents {
 		h.Agents[i].conclude(keys)
+		f.checkServing(&h.Agents[i])
 	}
+	h.mixtures = f.mixtures(h.Served)
 	slices.SortFunc(h.Served, func(a, b Served) int {
 		return slices.Compare([]string{a.Caller, a.Requested, a.Model, a.Provider, a.Fingerprint}, []string{b.Caller, b.Requested, b.Model, b.Provider, b.Fingerprint})
 	})
@@ -155,6 +162,7 @@ func (f *folder) countEpisodes(h *Health, layer bank.Layer) error {
 		h.add(e.Agent, v, e.Cost.Calls)
 		a := h.agent(e.Agent)
 		a.Episodes++
+		h.episodes[e.Key] = v.Served
 		if v.ill() && e.Alerts == 0 {
 			a.SpoiledEpisodes++
 		}
@@ -197,6 +205,7 @@ func (f *folder) countPoint(h *Health, p *bank.Point) error {
 	}
 	a := h.agent(p.Agent)
 	a.failing[p.Key] = true
+	a.addUse(p, bank.Cell{Action: episodeUse}, h.episodes[p.Key])
 	if len(stale(p, rollouts)) > 0 {
 		a.Stale++
 	}
@@ -209,6 +218,7 @@ func (f *folder) countPoint(h *Health, p *bank.Point) error {
 	uneven := map[string]float64{}
 	for _, r := range rollouts {
 		h.add(p.Agent, r.vitals, r.Calls)
+		a.addUse(p, r.Cell, r.vitals.Served)
 		if r.Health == nil && !slices.Contains(f.Simulated, p.Agent) {
 			h.Unrecorded++
 		}

@@ -2,6 +2,8 @@ package study
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/forkgap/forkgap/estim"
@@ -20,7 +22,7 @@ const (
 	// nearlyAlways is the share of failures from which a macro counts as never running.
 	nearlyAlways = 0.9
 
-	// runLevel is the level of the test for a run of points without success.
+	// runLevel is the level of the tests for a run of points, and for backends that go with the point.
 	runLevel = 0.001
 )
 
@@ -70,6 +72,7 @@ func (h *Health) faults(t estim.Thresholds) string {
 			s.When(m.Uneven > limit && !m.absent(), "For %s, unusable replies or a spent budget spoiled %s of the rollouts of %s where other macros were spared, and at most %s may. "+
 				"That can look like headroom. %s", agentTitle(a.Agent), percent(m.Uneven), m.Macro, percent(limit), m.remedy())
 		}
+		s = append(s, a.unlike...)
 		s.When(len(a.models) > 1, "By spending.json, %s was answered by the models %q, whose rollouts cannot be compared. Run the study in a new folder. "+
 			"If these are names of one model, run it again with --same-model NEW=OLD.", agentTitle(a.Agent), a.models)
 		s.When(a.Stale > limit, "For %s, at %s of the points one macro was run later than the others, since it had failed at first. Drift in time could look like headroom. "+
@@ -113,13 +116,10 @@ func (h *Health) warnings() []string {
 				agentTitle(a.Agent), m.Macro, m.Reason, m.remedy())
 		}
 	}
-	for rest := h.Served; len(rest) > 0; { // They are sorted by caller.
-		first, backends := rest[0], map[[2]string]bool{}
-		for ; len(rest) > 0 && rest[0].Caller == first.Caller && rest[0].Requested == first.Requested; rest = rest[1:] {
-			backends[[2]string{rest[0].Provider, rest[0].Fingerprint}] = true
-		}
-		s.When(len(backends) > 1, "The model of %s was served under %d different providers or system fingerprints, which gates.json lists. "+
-			"Macros ran in a random order, so none is favoured, but the result is that of the mixture. To avoid it, pin the provider.", first.Caller, len(backends))
+	tied := slices.ContainsFunc(h.Agents, func(a AgentHealth) bool { return a.unlike != nil })
+	for _, caller := range slices.Sorted(maps.Keys(h.mixtures)) {
+		s.When(!tied, "The model of %s was served under %d different providers or system fingerprints, which gates.json lists. "+
+			"None was found to go with particular points, so the result is that of their mixture. To avoid that, pin the provider.", caller, h.mixtures[caller])
 	}
 	return s
 }

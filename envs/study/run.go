@@ -45,7 +45,8 @@ type Options struct {
 	Amend bool
 
 	// SameResults is the reason why an edit of the user's code changes no result. SameModels
-	// lists pairs of names of one model, each as NEW=OLD. Both are recorded as amendments.
+	// lists pairs of names of one model, or of providers or system fingerprints that answer
+	// alike, each as NEW=OLD. Both are recorded as amendments.
 	SameResults string
 	SameModels  []string
 
@@ -153,7 +154,7 @@ func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []
 	if err := f.register(u, opt); err != nil {
 		return err
 	}
-	if err := s.Plan.writeConnections(ctx, dir); err != nil {
+	if err := s.Plan.writeConnections(ctx, dir, u.warn); err != nil {
 		return err
 	}
 	if err := books.open(ctx, dir); err != nil {

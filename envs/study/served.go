@@ -18,6 +18,9 @@ type watch struct {
 	// the bank has been read.
 	models map[modelSlot]string
 
+	// earlier holds the models that each caller asked for in earlier runs.
+	earlier map[string][]string
+
 	// round is this run's number for the branches that it tries again.
 	round int
 
@@ -35,9 +38,13 @@ func (r *runner) recall() error {
 		return nil
 	}
 	r.watch.models, r.watch.round, r.watch.outages = map[modelSlot]string{}, 1, map[string][]string{}
+	r.watch.earlier = map[string][]string{}
 	return r.bank.EachHealth(func(record json.RawMessage) error {
 		v, err := readVitals(record)
 		r.watch.round = max(r.watch.round, v.Round+1)
+		for _, s := range v.Served {
+			r.noteAsked(s)
+		}
 		return cmp.Or(err, r.admitModels(v.Served))
 	})
 }
@@ -62,10 +69,34 @@ func (r *runner) vet(res result) error {
 		return nil
 	}
 	v, err := readVitals(record)
-	if err = cmp.Or(err, r.admitModels(v.Served)); err != nil || res.Branch == nil {
+	if err = cmp.Or(err, r.admitModels(v.Served)); err != nil {
 		return err
 	}
+	if r.warnOfNewModels(v.Served); res.Branch == nil {
+		return nil
+	}
 	return r.markRerun(res.job.Batch, res.Branch, v)
+}
+
+// noteAsked remembers a model that was asked for, and reports whether it is new to its caller.
+func (r *runner) noteAsked(s Served) bool {
+	name := r.asked(s)
+	if name == "" || slices.Contains(r.watch.earlier[s.Caller], name) {
+		return false
+	}
+	r.watch.earlier[s.Caller] = append(r.watch.earlier[s.Caller], name)
+	return true
+}
+
+// warnOfNewModels tells at once of a model that no earlier run asked for. Only the study's
+// health can tell whether it works beside the others or in the place of one.
+func (r *runner) warnOfNewModels(served []Served) {
+	for _, s := range served {
+		if earlier := r.watch.earlier[s.Caller]; earlier != nil && r.noteAsked(s) {
+			r.warn(fmt.Sprintf("In earlier runs, %s asked for the models %q, and now it asks for %q. If that takes the place of one of them, stop now and undo it, "+
+				"since new rollouts would not compare with the old.", s.Caller, earlier, r.asked(s)))
+		}
+	}
 }
 
 // admitModels refuses a model other than the first that answered the same requests.

@@ -112,7 +112,7 @@ func (m *monitor) hear(r envs.Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	served := Served{cmp.Or(r.Caller, agentTitle(m.agent)), r.Requested, r.Model, r.Provider, r.Fingerprint}
-	if r.Model+r.Provider+r.Fingerprint != "" && !slices.Contains(m.Served, served) {
+	if (served.identified() || r.Requested != "") && !slices.Contains(m.Served, served) {
 		m.Served = append(m.Served, served)
 	}
 

@@ -117,3 +117,19 @@ func TestAPythonReplanThatGivesNoRecordIsEvidence(t *testing.T) {
 		t.Errorf("the gates are %+v, %v", g, err)
 	}
 }
+
+func TestAVariableThatChoosesAModelCountsAsCode(t *testing.T) {
+	t.Parallel()
+	text, origin := ownCode(t, "")
+	with := func(variables string) string { return strings.ReplaceAll(text, "env: {", "env: {"+variables+", ") }
+	dir, one := t.TempDir(), study.Options{Workers: 1}
+	for _, variables := range []string{"MODEL: m1, MODEL_KEY: a, MODEL_PORT: '1', LLM_API_BASE: here", "MODEL: m1, MODEL_KEY: b, MODEL_PORT: '2', LLM_API_BASE: there"} {
+		if _, _, err := runBridged(t, with(variables), origin, dir, one); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, _, err := runBridged(t, with("MODEL: m2, TEMPERATURE: '0'"), origin, dir, one)
+	if !errors.Is(err, study.ErrInput) || !strings.Contains(err.Error(), `agent "mine" ($MODEL, $TEMPERATURE)`) {
+		t.Errorf("another model gave %v", err)
+	}
+}
