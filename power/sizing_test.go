@@ -200,7 +200,7 @@ func TestDeclaredDeterministicWorldsAreSo(t *testing.T) {
 	// A noisy world under a false declaration would show 30 pp in single rollouts.
 	opt := studies(20, 1)
 	opt.Rule.Deterministic = true
-	if d := diagnose(t, World{Kind: Diffuse}, Design{Tasks: 200, Seeds: 1, Replicates: 1}, opt); d.Kill.Estimate < 0.9 {
+	if d := diagnose(t, World{Kind: Diffuse}, Design{Tasks: 200, Seeds: 1, Replicates: 1}, opt); d.Bias.Estimate != 0 {
 		t.Errorf("without a gap: %+v", d)
 	}
 	if d := diagnose(t, World{Kind: Diffuse, Gap: 0.2}, Design{Tasks: 200, Seeds: 1, Replicates: 1}, opt); d.Go.Estimate < 0.9 {
