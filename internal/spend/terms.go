@@ -68,7 +68,7 @@ type Terms struct {
 func (t Terms) Check() (key, problem string) {
 	switch p := t.Prices; {
 	case !t.Cap.limits().Valid():
-		return "connection.cap", "is negative or not finite; give amounts from 0, or leave one out for no limit"
+		return "connection.cap", "is negative or not finite; give amounts from 0"
 	case !finite(p.Input) || !finite(p.Output):
 		return "connection.prices", "are negative or not finite; give those of a million tokens"
 	case p.Free && p.Input+p.Output > 0:

@@ -28,6 +28,8 @@ type conductor struct {
 	dryRun bool
 	engine Engine // Nil where the work is done on this machine.
 	full   bool   // Selectors, a deployment and the shift follow the verdict.
+
+	unkept bool // The folder is a temporary one.
 }
 
 func (c *conductor) addFlags(cmd *cobra.Command, outUsage string) {
@@ -99,10 +101,12 @@ func (c *conductor) withStudy(cmd *cobra.Command, plan *study.Plan, origin strin
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	err = work(s, site)
 	stopped := cmd.Context().Err() != nil || errors.Is(err, envs.ErrStop)
-	if progress.clear(); stopped || err == nil && plan.Budget != (study.BudgetPlan{}) {
-		c.printSpending(cmd)
+	if progress.clear(); stopped || err == nil {
+		c.printSpending(cmd, stopped)
 	}
-	if stopped {
+	if stopped && c.unkept {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Nothing was saved, and the same command starts again from zero. To keep the work and its count of spending, add --out FOLDER.")
+	} else if stopped {
 		fmt.Fprintln(cmd.ErrOrStderr(), "What was finished is saved, and the same command goes on from there.")
 	}
 	if given := cmd.Flags().Arg(0); errors.Is(err, envs.ErrStop) && isFolder(given) {
@@ -111,8 +115,14 @@ func (c *conductor) withStudy(cmd *cobra.Command, plan *study.Plan, origin strin
 	return err
 }
 
-func (c *conductor) printSpending(cmd *cobra.Command) {
-	if spent, err := study.ReadSpending(cmp.Or(c.opt.Payer, c.dir)); err == nil && spent.Steps+spent.Calls > 0 {
+// printSpending speaks after a stop, or under a budget.
+func (c *conductor) printSpending(cmd *cobra.Command, stopped bool) {
+	spent, err := study.ReadSpending(cmp.Or(c.opt.Payer, c.dir))
+	switch {
+	case err != nil || spent.Steps+spent.Calls == 0 || !stopped && spent.Budget == study.BudgetPlan{}:
+	case c.unkept:
+		fmt.Fprintf(cmd.ErrOrStderr(), "This run has spent %v.\n", spent)
+	default:
 		fmt.Fprintf(cmd.ErrOrStderr(), "In all its runs, the study has spent %v.\n", spent)
 	}
 }

@@ -55,6 +55,7 @@ func (c *conductor) fidelity(cmd *cobra.Command, path string) (*study.Gates, err
 			return nil, err
 		}
 		defer os.RemoveAll(c.dir)
+		c.unkept = true
 	}
 	return c.run(cmd, plan, origin)
 }

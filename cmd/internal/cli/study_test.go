@@ -199,3 +199,12 @@ func TestStudiesWithDifferentRulesDepartInEitherOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoppedFidelityTestSaysWhatIsKept(t *testing.T) {
+	path := put(t, filepath.Join(t.TempDir(), "study.yaml"), "environment: {kind: sim}\nagents: [{name: planner, kind: scripted}]\nbudget: {steps: 5}\n")
+	for flags, want := range map[string]string{"": "Nothing was saved", " --out " + t.TempDir(): "What was finished is saved"} {
+		if _, stderr, _ := call(t, "", "fidelity "+path+flags); !strings.Contains(stderr, want) || strings.Contains(stderr, "In all its runs") != (flags != "") {
+			t.Errorf("with %q, it said %q", flags, stderr)
+		}
+	}
+}
