@@ -48,12 +48,16 @@ func (f *folder) revise(u *setup, opt Options) (*revision, error) {
 	return r, nil
 }
 
-// reviseCode takes on edited files, given the reason why they change no result.
+// reviseCode takes on edited files, given the reason why they change no result, or if no
+// result is stored that they could have changed.
 func (f *folder) reviseCode(r *revision, u *setup, reason string) error {
 	if r.Code == nil && len(u.Code) > 0 {
 		r.Code = u.Code
 		r.note("the code was fingerprinted for the first time, so an earlier edit would not show")
 		return nil
+	}
+	if err := f.acceptEarlyEdits(r, u); err != nil {
+		return err
 	}
 	var edits []string
 	versions := maps.Clone(r.Versions)

@@ -133,3 +133,26 @@ func TestAVariableThatChoosesAModelCountsAsCode(t *testing.T) {
 		t.Errorf("another model gave %v", err)
 	}
 }
+
+func TestAnAgentWithoutResultsMayBeMended(t *testing.T) {
+	t.Parallel()
+	text, origin := ownCode(t, "")
+	dir, one := t.TempDir(), study.Options{Workers: 1}
+	agent := func(code string) {
+		if err := os.WriteFile(filepath.Join(origin, "mine.py"), []byte(code), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	agent(strings.Replace(shopper, "    def replan", "    def act(self, turn): 1/0\n    def replan", 1))
+	if g, _, err := runBridged(t, text, origin, dir, one); err == nil && g.Counts.Episodes > 0 {
+		t.Fatal("an agent that crashes had episodes")
+	}
+	agent(strings.Replace(shopper, `"1"`, `"2"`, 1))
+	if g, _, err := runBridged(t, text, origin, dir, one); err != nil || !g.Finished || g.Counts.Branches == 0 {
+		t.Fatalf("once it is mended, the run gave %+v, %v", g, err)
+	}
+	edit(t, origin, "mine.py")
+	if _, _, err := runBridged(t, text, origin, dir, one); !errors.Is(err, study.ErrInput) {
+		t.Errorf("an edit after its results gave %v", err)
+	}
+}
