@@ -25,7 +25,7 @@ func (s *sweep) checkCopies() error {
 		if reason, err := s.pilotCopies(); err != nil {
 			return err
 		} else if reason != "" {
-			return fmt.Errorf("the study was stopped after its pilot. %s %s To go on as it is, add --despite-copies", reason, copiesRemedy)
+			return fmt.Errorf("the study was stopped after its pilot.\n%s\n%sTo go on as it is, add --despite-copies", reason, s.reseedRemedy())
 		}
 	}
 	if s.watch.earlyChecked || !s.fork || s.found < earlyPoints {
@@ -38,12 +38,18 @@ func (s *sweep) checkCopies() error {
 	s.watch.earlyChecked = true
 	reason, err := copies(t)
 	if reason != "" {
-		s.warn(fmt.Sprintf("By its first %d points, this study cannot end in Go, so you may want to stop it. %s %s", earlyPoints, reason, copiesRemedy))
+		s.warn(fmt.Sprintf("By its first %d points, this study cannot end in Go, so you may want to stop it.\n%s\n%sChanged settings need a new folder.", earlyPoints, reason, s.reseedRemedy()))
 	}
 	return err
 }
 
-const copiesRemedy = "For a site with a server, set environment.settings.reseed. Changed settings need a new folder, but the declaration can be added to this study's file."
+// reseedRemedy is a line for a browser's study, and nothing for any other.
+func (d *design) reseedRemedy() string {
+	if d.Plan.Environment.Kind != "browser" || d.Plan.Environment.Settings["reseed"] != nil {
+		return ""
+	}
+	return "If the site has a server, set environment.settings.reseed.\n"
+}
 
 func copies(t *outcome.Table) (reason string, err error) {
 	if len(t.Rows) == 0 {

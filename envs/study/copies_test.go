@@ -64,7 +64,7 @@ func TestCopiesStopAStudyAfterItsPilot(t *testing.T) {
 	if g := run(t, s, dir, study.Options{Until: study.PhasePilot}); !strings.Contains(fmt.Sprint(g.Warnings), "will stop after this pilot") {
 		t.Errorf("the pilot warned of %q", g.Warnings)
 	}
-	if _, err := s.Run(t.Context(), dir, study.Options{}); err == nil || !strings.Contains(err.Error(), "greedy sampling") {
+	if _, err := s.Run(t.Context(), dir, study.Options{}); err == nil || !strings.Contains(err.Error(), "greedy sampling") || strings.Contains(err.Error(), "settings.reseed") {
 		t.Fatalf("the run gave %v", err)
 	}
 	if g, err := study.Export(t.Context(), dir, t.TempDir()); err != nil || g.Counts.Episodes > 0 {
