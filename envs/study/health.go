@@ -85,7 +85,9 @@ type MacroHealth struct {
 	// only replicate, since only what repeats can pass for an effect.
 	Uneven float64 `json:"uneven"`
 
-	reasons map[string]int
+	reasons   map[string]int
+	points    int  // Those at which it was feasible.
+	asksModel bool // It may ask the agent's model. Set only where the replies are an earlier forkgap's totals.
 }
 
 // health counts the natural layer, or the pilot if only that has been forked.
@@ -205,6 +207,11 @@ func (f *folder) countPoint(h *Health, p *bank.Point) error {
 	}
 	a := h.agent(p.Agent)
 	a.failing[p.Key] = true
+	for i, m := range a.Macros {
+		if slices.Contains(p.Feasible, m.Macro) {
+			a.Macros[i].points++
+		}
+	}
 	a.addUse(p, bank.Cell{Action: episodeUse}, h.episodes[p.Key])
 	if len(stale(p, rollouts)) > 0 {
 		a.Stale++

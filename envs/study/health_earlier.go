@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/forkgap/forkgap/envs/recovery"
 	"github.com/forkgap/forkgap/internal/bank"
 	"github.com/forkgap/forkgap/internal/spend"
 )
@@ -25,6 +26,9 @@ func (f *folder) addSpending(h *Health) error {
 		account := record.Accounts["agent/"+a.Agent]
 		cut := min(account.Cut, account.Unreadable)
 		a.Replies = Replies{Total: int(account.Replies), Cut: int(cut), Unreadable: int(account.Unreadable - cut)}
+		for j, m := range a.Macros {
+			a.Macros[j].asksModel = f.asksAgentsModel(m.Macro)
+		}
 		if deployed > 0 {
 			continue
 		}
@@ -36,6 +40,25 @@ func (f *folder) addSpending(h *Health) error {
 		}
 	}
 	return err
+}
+
+// asksAgentsModel reports whether a macro may do so. A grounder is no part of the agent.
+func (d *design) asksAgentsModel(name string) bool {
+	if parts, composite := d.Plan.Recovery.Composites[name]; composite {
+		return slices.ContainsFunc(parts, func(part string) bool { return part == "replan" || part != name && d.asksAgentsModel(part) })
+	}
+	return name != "reground" && slices.ContainsFunc(d.Macros, func(m recovery.Macro) bool { return m.Name == name && m.Budget.Calls > 0 })
+}
+
+// couldHaveStarved takes the worst case, in which each unusable reply starved another rollout
+// of one macro. It returns a macro for which those would make up more than a share of the points.
+func (a *AgentHealth) couldHaveStarved(share float64) *MacroHealth {
+	for i, m := range a.Macros {
+		if m.asksModel && fraction(min(a.Unusable(), m.Rollouts), m.Rollouts)*fraction(m.points, a.Points) > share {
+			return &a.Macros[i]
+		}
+	}
+	return nil
 }
 
 // addHealth completes the gates that an earlier forkgap wrote, from the bank beside them.

@@ -46,6 +46,11 @@ func (h *Health) blind(t estim.Thresholds) string {
 		case fraction(a.SpoiledEpisodes, a.Episodes) > limit:
 			s.When(true, "Not Kill: %d of the %s of %s gave no point amid unusable replies (%s), and at most %s may. %s",
 				a.SpoiledEpisodes, phrase.Count(a.Episodes, "episode"), name, flaws, percent(limit), checkReplies)
+		case a.couldHaveStarved(limit) != nil:
+			m := a.couldHaveStarved(limit)
+			s.When(true, "Not Kill: %s of the replies to %s were unusable, and the earlier forkgap that ran this study did not record which. "+
+				"They could have starved the macro %s, which had %s, so what it would gain is not known. %s",
+				phrase.Grouped(a.Unusable()), name, m.Macro, phrase.Count(m.Rollouts, "rollout"), checkReplies)
 		}
 
 		best := 0.0
@@ -84,6 +89,16 @@ func (h *Health) faults(t estim.Thresholds) string {
 // absent reports whether a macro is starved everywhere, which favours no point over another.
 func (m *MacroHealth) absent() bool { return fraction(m.Starved, m.Rollouts) >= nearlyAlways }
 
+// masked lists the macros that were feasible at no point.
+func (a *AgentHealth) masked() (names []string) {
+	for _, m := range a.Macros {
+		if m.points == 0 {
+			names = append(names, m.Macro)
+		}
+	}
+	return names
+}
+
 // uneven bounds the headroom that is hidden if each unevenly spoiled macro would have won.
 func (a *AgentHealth) uneven() (sum float64) {
 	for _, m := range a.Macros {
@@ -111,6 +126,8 @@ func (h *Health) warnings() []string {
 		"So the study's health is checked only in part.", phrase.Count(h.Unrecorded, "rollout"))
 	s.When(h.Copies != "", "The study will stop after this pilot. %s", h.Copies)
 	for _, a := range h.Agents {
+		s.When(a.Points > 0 && a.masked() != nil, "For %s, these registered macros were not feasible at any of the %s, and never ran: %s. The result is about the others alone. "+
+			"If you expected them to run, check their preconditions in docs/recovery.md.", agentTitle(a.Agent), phrase.Count(a.Points, "point"), list(a.masked()))
 		for _, m := range a.Macros {
 			s.When(m.absent(), "For %s, the macro %s hardly ever ran (%s), so the results are those of a study without it. %s",
 				agentTitle(a.Agent), m.Macro, m.Reason, m.remedy())

@@ -287,3 +287,13 @@ func TestADeploymentWarnsOfAnIllArm(t *testing.T) {
 		t.Errorf("it warned of %q", d.Warnings)
 	}
 }
+
+func TestMacrosThatWereNeverFeasibleAreNamed(t *testing.T) {
+	t.Parallel()
+	s := leanStudy(droppedTasks(8))
+	s.Plan.Recovery.Macros = []string{"continue", "retry", "dismiss"}
+	g := run(t, s, t.TempDir(), study.Options{})
+	if !strings.Contains(fmt.Sprint(g.Warnings), `For agent "b", these registered macros were not feasible at any of the 8 points, and never ran: dismiss. `) {
+		t.Errorf("it warned of %q", g.Warnings)
+	}
+}

@@ -60,3 +60,17 @@ func TestTheSpendingOfAnOldStudyIsEvidence(t *testing.T) {
 		t.Errorf("the evidence is %q and %q", blind, faults)
 	}
 }
+
+func TestAnOldStudysFewBadRepliesCouldAllHaveBeenReplans(t *testing.T) {
+	for _, cut := range []int{0, 8} {
+		dir := storedFolder(t)
+		spending := fmt.Sprintf(`{"forkgap_format": 1, "accounts": {"agent/a": {"calls": 100, "replies": 100, "cut_replies": %d, "unreadable_replies": %[1]d}}}`, cut)
+		if err := os.WriteFile(filepath.Join(dir, "spending.json"), []byte(spending), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		g, err := study.ReadGates(dir)
+		if err != nil || strings.Contains(g.Rule.Evidence.Blind, "could have starved the macro replan") != (cut > 0) {
+			t.Errorf("with %d replies cut, the gates are %+v, %v", cut, g, err)
+		}
+	}
+}
