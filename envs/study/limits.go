@@ -14,13 +14,10 @@ var liftable = []string{"steps", "calls", "tokens", "money", "caps"}
 
 // keepingLimits returns the study with every limit of the last run that its plan neither
 // gives nor lifts. A file that lacks them, as study.lock.yaml does, then cannot spend without end.
-func (s *Study) keepingLimits(dir, payer string) (*Study, error) {
-	if s.Plan == nil {
-		return s, nil
-	}
+func (s *Study) keepingLimits(dir, payer string) *Study {
 	record, err := spend.Read(cmp.Or(payer, dir))
-	if err != nil {
-		return nil, inputError("%v", err)
+	if err != nil || s.Plan == nil { // The run refuses either before it spends, and names the cause.
+		return s
 	}
 	p, last := s.Plan.withOwnParts(), record.Budget
 	kept := slices.Concat(
@@ -37,7 +34,7 @@ func (s *Study) keepingLimits(dir, payer string) (*Study, error) {
 	}
 	limited := *s
 	limited.Plan = p
-	return &limited, nil
+	return &limited
 }
 
 // keepLimit fills in one key of the budget, and describes it if so.
