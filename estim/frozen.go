@@ -15,6 +15,10 @@ import (
 // 0, and about 0.14 with 2% of their rows flipped. Tables of real agents give 0.6 or more.
 const copyRatio = 0.3
 
+// partRatio is the same for a table's steadiest points, which are bound to give less. Frozen
+// ones give about 0.1, or about 0.2 with flipped rows. The phone's agents give 0.3 to 0.6.
+const partRatio = 0.25
+
 // frozen looks for replicates that vary far less than the actions do: everywhere, at some
 // points, or for some actions.
 func (s *sample) frozen(points []replicated) (found []suspicion) {
@@ -22,7 +26,7 @@ func (s *sample) frozen(points []replicated) (found []suspicion) {
 		sign := fmt.Sprintf("The replicates look like copies: their variance is %.2f times that between actions.", ratio)
 		return []suspicion{{sign: sign, points: forksOf(points)}}
 	}
-	if min(ratioOnAThird(points), ratioOnAnotherAction(points)) < copyRatio {
+	if min(ratioOnAThird(points), ratioOnAnotherAction(points)) < partRatio {
 		steady := slices.DeleteFunc(slices.Clone(points), func(p replicated) bool { return stat.Mean(p.noise, nil) > p.spread/2-1e-12 })
 		sign := fmt.Sprintf("At %d of %s the actions differ and the replicates hardly do, as if they were copies.", len(steady), phrase.Count(len(points), "point"))
 		found = append(found, suspicion{sign: sign, points: forksOf(steady)})
@@ -65,7 +69,7 @@ func ratioOnAThird(points []replicated) float64 {
 // lone winner is not enough for that, since it may be the only action with any noise.
 //
 // Actions that share their luck are steady together, which lowers this ratio. The last factor
-// makes up for that, and was set by simulation so that clean tables stay above copyRatio.
+// makes up for that, and was set by simulation so that clean tables stay above partRatio.
 func ratioOnAnotherAction(points []replicated) float64 {
 	within, between := 1.0/3, 0.0
 	var together, apart float64 // The covariance of two actions' changes, and the variance of one's.
@@ -88,7 +92,7 @@ func ratioOnAnotherAction(points []replicated) float64 {
 		}
 	}
 	unshared := 1 - max(together/(apart+1e-12), 0)
-	return within / between * (1.5 / (unshared * unshared * unshared))
+	return within / between * (1.25 / (unshared * unshared * unshared))
 }
 
 // distance is the mean squared difference between two blocks.

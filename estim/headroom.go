@@ -37,7 +37,7 @@ func (s *sample) headroom(g *pool.Group) (Headroom, int, error) {
 		return Headroom{}, 0, err
 	}
 	value := s.clip(g.Average(s.estimate))
-	if s.opt.Deterministic { // The sample's own headroom is then known exactly.
+	if s.opt.Deterministic || s.opt.Scheme == bootstrap.Seed { // These are about the sample's own best ranking.
 		value = s.clip(lower.Value)
 	}
 	drawn := 0

@@ -121,7 +121,7 @@ func (p *paragraph) gap(r *estim.GapResult) {
 	p.when(len(r.Strata) > 1, "Each of the %d combinations of agent and benchmark had its own ranking, and they were pooled with equal weights.", len(r.Strata))
 	p.when(!s.Deterministic, "The estimate chooses each point's action without the replicate that scores it, and usually understates the headroom.")
 	p.when(d.MaxReplicates == 1 && !s.Deterministic, "With one replicate a cell, that choice rests on other seeds and tasks alone.")
-	p.when(r.Tasks > 1, "The ranking is chosen on other folds of tasks (5 folds, 20 splits).")
+	p.when(r.Tasks > 1 && r.About == estim.NewTasks && !s.Deterministic, "The ranking is chosen on other folds of tasks (5 folds, 20 splits).")
 	if !r.Upper.Known() {
 		p.add("There were too few tasks for an interval.")
 	} else {
