@@ -54,21 +54,15 @@ func (p *Plan) parts() map[string]*Part {
 	return parts
 }
 
-// withOwnParts returns a copy of a plan, in which a part's fields can be replaced.
-func (p *Plan) withOwnParts() *Plan {
-	own := *p
-	own.Agents, own.Recovery.Parts = slices.Clone(p.Agents), slices.Clone(p.Recovery.Parts)
-	if p.Judge != nil {
-		own.Judge = new(*p.Judge)
-	}
-	return &own
-}
-
 // text returns the plan as a study file, with every default filled in and without
 // its connections and its budget.
 func (p *Plan) text() (string, error) {
-	bare := p.withOwnParts()
-	bare.Budget, bare.LiftLimits = BudgetPlan{}, nil
+	bare := *p
+	bare.Budget = BudgetPlan{}
+	bare.Agents, bare.Recovery.Parts = slices.Clone(p.Agents), slices.Clone(p.Recovery.Parts)
+	if p.Judge != nil {
+		bare.Judge = new(*p.Judge)
+	}
 	for _, part := range bare.parts() {
 		part.Connection = nil
 	}
@@ -78,7 +72,7 @@ func (p *Plan) text() (string, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(bare), encoder.Close()); err != nil {
+	if err := cmp.Or(encoder.Encode(&bare), encoder.Close()); err != nil {
 		return "", inputError("%v", err)
 	}
 	return out.String(), nil

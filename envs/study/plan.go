@@ -40,10 +40,6 @@ type Plan struct {
 	// Budget may change from run to run. It is no part of the study's identity.
 	Budget BudgetPlan `yaml:"budget,omitempty"`
 
-	// LiftLimits names the limits of a folder's last run that end if this plan leaves them out:
-	// steps, calls, tokens, money, or caps. Any other still holds. It is not registered either.
-	LiftLimits []string `yaml:"lift_limits,omitempty"`
-
 	Recovery RecoveryPlan `yaml:"recovery"`
 	Injected InjectedPlan `yaml:"injected"`
 	Pilot    PilotPlan    `yaml:"pilot"`

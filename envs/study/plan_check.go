@@ -57,9 +57,7 @@ func (p *Plan) check() error {
 	case p.Audit.Alerts == 0 && p.Gates.AuditedAlerts > 0, p.Audit.Quiet == 0 && p.Gates.AuditedQuiet > 0:
 		return p.errorAt("audit", "the audit samples none of what its gate needs, so it could never pass; give shares above 0")
 	case !spend.Limits(p.Budget).Valid():
-		return p.errorAt("budget", "the budget is negative or not finite; give amounts from 0")
-	case slices.ContainsFunc(p.LiftLimits, func(name string) bool { return !slices.Contains(liftable, name) }):
-		return p.errorAt("lift_limits", "lift_limits is %q; list some of %s", p.LiftLimits, list(liftable))
+		return p.errorAt("budget", "the budget is negative or not finite; give amounts from 0, or leave one out for no limit")
 	case len(p.Tasks) == 0:
 		return p.errorAt("tasks", `tasks is empty; list some, or ["*"] for all`)
 	case a.Resample != bootstrap.Task && a.Resample != bootstrap.Seed:

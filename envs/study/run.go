@@ -125,7 +125,6 @@ func (s *Study) Run(ctx context.Context, dir string, opt Options) (g *Gates, err
 // coordinate registers the study in a folder, has workers do some work, and publishes
 // that once they have cleaned up.
 func (s *Study) coordinate(ctx context.Context, dir string, opt Options, arms []Arm, work func(*runner) error, publish func(*folder) error) (err error) {
-	s = s.keepingLimits(dir, opt.Payer)
 	u, err := s.setUp(ctx)
 	if err != nil {
 		return err

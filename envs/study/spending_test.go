@@ -95,9 +95,7 @@ func TestEachLimitHoldsAndCanBeRaised(t *testing.T) {
 		if plan, _, err := study.ReadPlan(dir); err != nil || plan.Budget == (study.BudgetPlan{}) {
 			t.Errorf("%s: the folder's plan has lost its budget (%v)", text, err)
 		}
-		raised := c.study(calls(100_000))
-		raised.Plan.LiftLimits = []string{"steps", "tokens", "money"}
-		g := run(t, raised, dir, study.Options{Workers: 4})
+		g := run(t, c.study(calls(100_000)), dir, study.Options{Workers: 4})
 		if g.Digest != want.Digest || g.OutcomesDigest != want.OutcomesDigest || len(g.Amendments) > 0 || g.Looks != 1 {
 			t.Errorf("%s: with more budget, it is another study: %+v", text, g)
 		}
@@ -303,9 +301,7 @@ func TestLimitsHoldAcrossServers(t *testing.T) {
 	}
 	opt := study.Options{Dispatcher: wiredRelay{r}}
 	stops(t, coordinated(capped), dir, opt, `agent "b" has used 0 of its 0 calls; to go on, raise connection.cap.calls`)
-	lifted := coordinated(uniform)
-	lifted.Plan.LiftLimits = []string{"caps"}
-	run(t, lifted, dir, study.Options{Dispatcher: r, Until: study.PhaseCollect})
+	run(t, coordinated(uniform), dir, study.Options{Dispatcher: r, Until: study.PhaseCollect})
 	limit := c.Load() + 200
 	if stops(t, coordinated(calls(limit)), dir, opt, "budget.calls"); c.Load() != limit {
 		t.Errorf("the agents made %d of %d calls", c.Load(), limit)
@@ -335,5 +331,16 @@ func TestWhatAServersFolderRecordsCountsOnce(t *testing.T) {
 			t.Errorf("with 7 calls recorded, a budget of %d made %d", limit, c.Load())
 		}
 		_ = server.Close()
+	}
+}
+
+func TestALimitThatIsLeftOutEndsWithAWarning(t *testing.T) {
+	var c counter
+	dir, warned := t.TempDir(), ""
+	stops(t, c.study(calls(200)), dir, study.Options{}, "to go on, raise")
+	unlimited := c.study(func(*study.Plan) {})
+	unlimited.Warn = func(text string) { warned += text }
+	if g := run(t, unlimited, dir, study.Options{}); !g.Finished || !strings.Contains(warned, "no longer holds") {
+		t.Errorf("without the limit, the run warned of %q, and gave %+v", warned, g)
 	}
 }

@@ -62,6 +62,9 @@ func Open(dir string, rules *Rules, warn func(text string)) (*Ledger, error) {
 	if rules == nil {
 		return l, nil
 	}
+	if rules.Budget.lifts(record.Budget) && warn != nil {
+		warn("The last run had a limit under budget that this study file lacks, so that limit no longer holds. If you still want it, stop this run and add it.")
+	}
 	record.Budget, l.terms = rules.Budget, rules.Terms
 	for name := range record.Accounts {
 		l.setPrices(name, Prices{})

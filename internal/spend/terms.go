@@ -13,6 +13,12 @@ type Limits struct {
 	Money  *float64 `json:"money,omitempty"`
 }
 
+// lifts reports whether some earlier limit is gone.
+func (l Limits) lifts(earlier Limits) bool {
+	return earlier.Steps != nil && l.Steps == nil || earlier.Calls != nil && l.Calls == nil ||
+		earlier.Tokens != nil && l.Tokens == nil || earlier.Money != nil && l.Money == nil
+}
+
 // Valid reports whether every limit is finite, and not negative.
 func (l Limits) Valid() bool {
 	none := new(int64)
@@ -68,7 +74,7 @@ type Terms struct {
 func (t Terms) Check() (key, problem string) {
 	switch p := t.Prices; {
 	case !t.Cap.limits().Valid():
-		return "connection.cap", "is negative or not finite; give amounts from 0"
+		return "connection.cap", "is negative or not finite; give amounts from 0, or leave one out for no limit"
 	case !finite(p.Input) || !finite(p.Output):
 		return "connection.prices", "are negative or not finite; give those of a million tokens"
 	case p.Free && p.Input+p.Output > 0:

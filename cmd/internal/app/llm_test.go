@@ -226,11 +226,11 @@ func TestAStudyOfAModel(t *testing.T) {
 		}
 	}
 	rough.model.set("401")
-	if _, err := rough.run("cap: {calls: 10000}", ""); !errors.Is(err, envs.ErrStop) || strings.Contains(err.Error(), modelKey[8:16]) {
+	if _, err := rough.run("", ""); !errors.Is(err, envs.ErrStop) || strings.Contains(err.Error(), modelKey[8:16]) {
 		t.Fatalf("a refused key gave %v", err)
 	}
 	rough.model.set("")
-	if g, err := rough.run("cap: {calls: 10000}", study.PhaseCollect); err != nil || g.Counts.FailedBranches+g.Counts.FailedEpisodes > 0 {
+	if g, err := rough.run("", study.PhaseCollect); err != nil || g.Counts.FailedBranches+g.Counts.FailedEpisodes > 0 {
 		t.Fatalf("the stops left %v, %+v", err, g)
 	}
 	rough.model.set("500")

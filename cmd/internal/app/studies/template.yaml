@@ -21,7 +21,6 @@ alerts: 1                      # Alerts to fork in an episode. Only the first en
 branch_steps: 0                # A common cap on a rollout; 0 is what its task has left.
 trajectories: 3                # Replicates whose every step is kept in the bank.
 budget: {}                     # The most to spend in all, such as {calls: 50000, money: 200}. Also steps, tokens.
-lift_limits: []                # Limits of the last run that are to end, such as [calls, caps].
 
 recovery:
   macros: [continue, retry, reground, wait, dismiss, back, replan]
