@@ -14,7 +14,7 @@ import (
 	"github.com/forkgap/forkgap/internal/rng"
 )
 
-var compareStudies = flag.Int("compare-studies", 100, "the studies for each kind of damage to a comparison")
+var compareStudies = flag.Int("comparisons", 100, "the studies for each kind of damage to a comparison")
 
 // drawEpisodes returns a clean table of a random size, in order of arm, task, seed and
 // replicate. Tasks differ widely, and the second arm leads by the given logits.

@@ -170,7 +170,7 @@ func TestDecisionsThatFailHaveSpentToo(t *testing.T) {
 		}
 		return nil
 	}}
-	if stops(t, tersely(toyStudy(d, calls(200)), 1), t.TempDir(), study.Options{Workers: 4}, "200 of its 200 calls"); c.Load() != 200 {
+	if stops(t, tersely(toyStudy(d, calls(200)), 1), t.TempDir(), study.Options{Workers: 4, DespiteFidelity: true}, "200 of its 200 calls"); c.Load() != 200 {
 		t.Errorf("the agents made %d calls", c.Load())
 	}
 }
