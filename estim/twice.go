@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/forkgap/forkgap/estim/internal/repeats"
 )
 
 // falseAlarm bounds the chance that independent replicates fail one of these tests.
@@ -51,7 +53,7 @@ func (s *sample) commonFactor(points []replicated) int {
 					outcomes = append(outcomes, s.outcome(row))
 				}
 			}
-			size, factor := len(outcomes), sharedFactor(outcomes)
+			size, factor := len(outcomes), repeats.Factor(outcomes, 0)
 			for times := 2; factor < size && times <= size/2; times++ {
 				if t := (test{size, times}); size%times == 0 {
 					here[t] = share{here[t].sum + indicator(factor%times == 0), here[t].of + 1}
@@ -69,20 +71,6 @@ func (s *sample) commonFactor(points []replicated) int {
 		}
 	}
 	return most
-}
-
-// sharedFactor sorts some values, and returns the greatest common divisor of how often each occurs.
-func sharedFactor(values []float64) (factor int) {
-	slices.Sort(values)
-	for from, to := 0, 0; from < len(values); from = to {
-		for to < len(values) && values[to] == values[from] {
-			to++
-		}
-		for count := to - from; count > 0; {
-			factor, count = count, factor%count
-		}
-	}
-	return factor
 }
 
 // mostTwins is the number of replicates that are searched for twins. Among more, one pair

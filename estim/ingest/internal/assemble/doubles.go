@@ -1,12 +1,12 @@
 package assemble
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/forkgap/forkgap/estim/ingest/internal/record"
+	"github.com/forkgap/forkgap/estim/internal/repeats"
 	"github.com/forkgap/forkgap/internal/phrase"
 )
 
@@ -99,11 +99,7 @@ func (c *cellChecker) noteMultiples(cell []member) {
 			m.scores = append(m.scores, r.Outcome())
 		}
 	}
-	slices.Sort(m.scores)
-	for rest := m.scores; len(rest) > 0; {
-		n, _ := slices.BinarySearch(rest, math.Nextafter(rest[0], 2))
-		m.times, rest = gcd(m.times, n), rest[n:]
-	}
+	m.times = repeats.Factor(m.scores, m.times)
 	if len(m.scores) == 0 {
 		return
 	}
@@ -131,11 +127,4 @@ func (c *cellChecker) checkMultiples() error {
 	}
 	return record.Errorf("%s: the row is also at %s, and the table holds every row %d times, so copies would count as further replicates; %s",
 		c.where(c.places.of(m.example[1])), c.where(c.places.of(m.example[0])), m.times, doubleRemedy)
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
